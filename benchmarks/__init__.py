@@ -1,0 +1,1 @@
+"""Measurements of the product. Users do not install these."""

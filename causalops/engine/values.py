@@ -1,0 +1,137 @@
+"""What the engine is given. Times are seconds since 1970, so that it never needs a clock or a zone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+BUILTIN_ACTIONS = (
+    "rollback",
+    "restart",
+    "scale",
+    "failover",
+    "config_change",
+    "fix_forward",
+    "shed_load",
+    "free_resources",
+    "replace_node",
+    "rotate_credentials",
+    "restore_data",
+    "kill_workload",
+    "do_nothing",
+    "other",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    action: str
+    outcome: str = "unknown"
+    target: str = ""
+    started_at: float | None = None
+    recovery_seconds: float | None = None
+    recurred_after_seconds: float | None = None
+    why: str = ""
+    side_effects: str = ""
+    made_worse: bool = False
+    steps: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
+    not_when: tuple[str, ...] = ()
+    quote: str = ""
+    shared_credit: bool = False
+    # Its source's trust, lowered for a reading that nobody has reviewed.
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    version: str = ""
+    deployed_at: float | None = None
+    service: str = ""
+    description: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """An incident: a past one in the history, or the one being analysed with its attempts so far."""
+
+    key: str
+    title: str = ""
+    description: str = ""
+    service: str = ""
+    environment: str = ""
+    started_at: float | None = None
+    resolved_at: float | None = None
+    symptoms: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
+    ruled_out: tuple[str, ...] = ()
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    release: Release | None = None
+    cause: str = ""
+    causal_chain: tuple[str, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
+    source: str = ""
+    weight: float = 1.0
+    reviewed: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """Written or accepted by a person: `action` suits `when`, and is ruled out by any of `not_when`."""
+
+    id: str
+    action: str
+    when: tuple[str, ...] = ()
+    not_when: tuple[str, ...] = ()
+    service: str = ""
+    text: str = ""
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A past incident that one recall signal found. Rank 1 is that signal's best."""
+
+    key: str
+    signal: str  # "keyword", "embedding" or "hindsight"
+    rank: int
+    # From 0 to 1: the share of the query's BM25 weight matched, or a cosine. Hindsight's is not comparable.
+    score: float
+    observation: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class NearTerms:
+    """Two symptoms, conditions or causes that read alike. Opposites can read alike too."""
+
+    first: str
+    second: str
+    similarity: float
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    hits: tuple[Hit, ...] = ()
+    near_terms: tuple[NearTerms, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class TeamAction:
+    """An action that the workspace defined, or its own account of a built-in one."""
+
+    name: str
+    label: str = ""
+    risk: str = ""  # "low", "medium" or "high"
+    reversibility: str = ""  # "easy", "moderate" or "hard"
+    steps: tuple[str, ...] = ()
+    runbook_url: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """Everything beside the incident, the history and the model that an analysis depends on."""
+
+    now: float
+    recall: Recall = Recall()
+    rules: tuple[Rule, ...] = ()
+    # Each pair is a service and one that it depends on.
+    dependencies: tuple[tuple[str, str], ...] = ()
+    actions: tuple[TeamAction, ...] = ()

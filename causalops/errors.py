@@ -1,0 +1,43 @@
+"""Refusals that reach a person: each names its cause, and says whether a retry can help."""
+
+from typing import Any
+
+
+class RefusedError(Exception):
+    """Pages, the API and commands show the message as it is."""
+
+    status = 400
+
+    def __init__(self, message: str, **details: Any) -> None:
+        super().__init__(message)
+        self.details = details
+
+
+class InvalidInputError(RefusedError):
+    """The same input will be refused again."""
+
+    def __init__(self, problem: str, *, field: str = "", place: str = "") -> None:
+        super().__init__(": ".join(part for part in (place, field, problem) if part))
+        self.problem = problem
+        self.field = field
+        self.place = place
+
+
+class ForbiddenError(RefusedError):
+    status = 403
+
+
+class NotFoundError(RefusedError):
+    status = 404
+
+
+class ConflictError(RefusedError):
+    """The request was sound, but the state it relied on has changed."""
+
+    status = 409
+
+
+class UnavailableError(RefusedError):
+    """A retry can help."""
+
+    status = 503

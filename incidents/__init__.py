@@ -1,0 +1,1 @@
+"""What is happening: services, incidents, their attempts and analyses."""

@@ -1,0 +1,1 @@
+"""What people decided, and what came of it."""

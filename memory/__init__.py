@@ -1,0 +1,1 @@
+"""What is known: past cases, their sources and revisions, and recall over them."""
