@@ -1,0 +1,1 @@
+"""Turns files into text or incident records. Nothing here stores anything or imports Django."""

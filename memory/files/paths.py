@@ -1,0 +1,68 @@
+"""Finds and reads the files that a person names."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NoReturn
+
+from causalops.errors import InvalidInputError
+from memory.files.documents import MAX_DOCUMENT_BYTES
+from memory.files.history import HISTORY_SUFFIXES, MAX_HISTORY_BYTES
+from memory.files.text import check_size
+
+_ATTACHMENT_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".heic", ".bmp", ".ico", ".tif", ".tiff"),
+    *(".css", ".scss", ".js", ".map", ".woff", ".woff2", ".ttf", ".otf", ".eot"),
+    *(".mp3", ".mp4", ".mov", ".webm", ".wav", ".drawio", ".excalidraw"),
+    *(".tmp", ".bak", ".swp", ".lock", "~", "thumbs.db", "desktop.ini"),
+)
+_HIDDEN_PREFIXES = (".", "~$", "__MACOSX", "__pycache__", "node_modules")
+
+
+def expand(paths: Iterable[Path]) -> list[Path]:
+    """Each file once, with folders walked in name order. A file that is named outright is never skipped."""
+    files: dict[str, Path] = {}
+    for path in paths:
+        try:
+            path.stat()
+        except OSError as error:
+            _refuse(error)
+        found = list(_walk(path)) if path.is_dir() else [path]
+        if not found:
+            raise InvalidInputError("has no history files or postmortems in it", place=str(path))
+        for file in found:
+            files.setdefault(os.path.realpath(file), file)
+    return list(files.values())
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    # Links to folders are not followed, so a loop of them ends.
+    for folder, subfolders, names in os.walk(top, onerror=_refuse):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(_HIDDEN_PREFIXES))
+        for name in sorted(names):
+            is_skipped = name.startswith(_HIDDEN_PREFIXES) or name.lower().endswith(_ATTACHMENT_SUFFIXES)
+            path = Path(folder, name)
+            # A broken link is kept, to be reported when it is read. A pipe would never end.
+            if not is_skipped and (os.path.isfile(path) or not os.path.exists(path)):  # noqa: PTH110, PTH113
+                yield path
+
+
+def read_bytes(path: Path) -> bytes:
+    limit_bytes = MAX_HISTORY_BYTES if path.suffix.lower() in HISTORY_SUFFIXES else MAX_DOCUMENT_BYTES
+    try:
+        size_bytes = path.stat().st_size
+        check_size(str(path), size_bytes, limit_bytes)
+        with path.open("rb") as file:
+            # A pipe has no size until it has been read.
+            content = file.read() if size_bytes else file.read(limit_bytes + 1)
+    except OSError as error:
+        _refuse(error, path)
+    check_size(str(path), len(content), limit_bytes)
+    return content
+
+
+def _refuse(error: OSError, path: Path | None = None) -> NoReturn:
+    problem = (
+        "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be read: {error.strerror}"
+    )
+    raise InvalidInputError(problem, place=str(path or error.filename)) from None

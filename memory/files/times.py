@@ -1,0 +1,120 @@
+"""Dates and times as people and spreadsheets spell them. Nothing is filled in from today's date."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+
+from dateutil import parser, tz
+
+from causalops.errors import InvalidInputError
+from memory.files.text import shown
+
+MAX_TIME_CHARACTERS = 100
+
+_NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_TIME_OF_DAY = re.compile(r"\d\d?(:\d\d){1,2} ?([ap]\.?m\.?)? ?([a-z]{1,4})?([+-][\d:]{1,5})?", re.IGNORECASE)
+_SPREADSHEET_DAYS = re.compile(r"[3-6]\d{4}([.,]\d+)?")
+_SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
+_UNIX_TIME = re.compile(r"(1\d{9})(\d{3})?")
+# Parsing against both shows whether the text left the year, month or day out.
+_DEFAULTS = (datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-03"))
+# CST, IST and BST each name several zones, so they are refused.
+_ZONE_HOURS = {
+    **{"UTC": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
+    **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+    **{"SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+}
+
+
+def date_order_of(cells: Iterable[str]) -> str | None:
+    """The order of the first date that can be read only one way. Any that disagree are then refused."""
+    for cell in cells:
+        match = _NUMERIC_DATE.search(cell[:MAX_TIME_CHARACTERS])
+        if match and (int(match[1]) > 12) != (int(match[3]) > 12):
+            return "dmy" if int(match[1]) > 12 else "mdy"
+    return None
+
+
+def is_time_of_day(text: str) -> bool:
+    return bool(_TIME_OF_DAY.fullmatch(" ".join(text.split())))
+
+
+def in_zone(moment: datetime, zone: tzinfo) -> datetime:
+    if moment.tzinfo:
+        return moment
+    moment = moment.replace(tzinfo=zone)
+    if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+        raise InvalidInputError(
+            f"{moment:%Y-%m-%d %H:%M} is in the hour when the clocks change in {zone}: add its UTC offset"
+        )
+    return moment
+
+
+def _written_zone(name: str | None, offset_seconds: int | None) -> tzinfo | None:
+    if offset_seconds is not None:
+        return tz.tzoffset(None, offset_seconds)
+    if name and name not in _ZONE_HOURS:
+        raise InvalidInputError(
+            f"{shown(name)} does not name one time zone: write an offset such as +05:30,"
+            " or leave it out and use --timezone"
+        )
+    return timezone(timedelta(hours=_ZONE_HOURS[name])) if name else None
+
+
+@dataclass(frozen=True)
+class Times:
+    """How one file writes its times."""
+
+    date_order: str | None
+    zone: tzinfo
+
+    def read(self, text: str) -> datetime:
+        text = " ".join(text.split())
+        if len(text) <= MAX_TIME_CHARACTERS:
+            with suppress(ValueError, OverflowError):
+                return in_zone(self._as_written(text), self.zone).astimezone(UTC)
+        raise InvalidInputError(f"{shown(text)} is not a whole date, such as 2026-08-03 14:02")
+
+    def read_near(self, time_of_day: str, start: datetime, *, earliest: timedelta) -> datetime:
+        """The first such time from `start + earliest` on, so 00:10 follows an incident at 23:50."""
+        first_day = start.astimezone(self.zone).date() - timedelta(days=2)
+        moments = (self.read(f"{first_day + timedelta(days=day)} {time_of_day}") for day in range(5))
+        return next(moment for moment in moments if moment >= start.replace(second=0) + earliest)
+
+    def _as_written(self, text: str) -> datetime:
+        if _SPREADSHEET_DAYS.fullmatch(text):
+            return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+        if unix := _UNIX_TIME.fullmatch(text):
+            return datetime.fromtimestamp(int(unix[1]), UTC)
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+        if not re.search(r"\d{4}|\d\d?\W+\w+\W+\d\d", text) or re.fullmatch(r"[\d,]+(\.\d+)?", text):
+            raise ValueError("no year")
+        text = _NUMERIC_DATE.sub(self._iso_date, text)
+        # dateutil reads "GMT+2" as POSIX does, two hours behind; people mean two hours ahead.
+        text = re.sub(r"\(?(?:UTC|GMT) ?([+-][\d:]+)\)?( \(.*\))?", r"\1", text, flags=re.IGNORECASE)
+        if re.search(r"\d\.\d\d$", text) and not re.search(r":|\d{4}\.\d\d?\.\d\d$", text):
+            text = f"{text[:-3]}:{text[-2:]}"
+        first, second = (parser.parse(text, default=day, tzinfos=_written_zone) for day in _DEFAULTS)
+        if first != second:
+            raise ValueError("part of the date is missing")
+        return first
+
+    def _iso_date(self, match: re.Match[str]) -> str:
+        first, second, year = int(match[1]), int(match[3]), int(match[4])
+        if self.date_order is None and first != second and max(first, second) <= 12:
+            raise InvalidInputError(
+                f"{shown(match[0])} may be day first or month first:"
+                " say which with --date-order dmy or --date-order mdy"
+            )
+        day, month = (second, first) if self.date_order == "mdy" else (first, second)
+        if month > 12 >= day:
+            order = "month first" if self.date_order == "mdy" else "day first"
+            raise InvalidInputError(
+                f"{shown(match[0])} is not {order}, as --date-order or the file's other dates say"
+            )
+        if year < 100:
+            year += 2000 if year < 70 else 1900
+        return datetime(year, month, day, tzinfo=UTC).date().isoformat()
