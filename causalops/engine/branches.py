@@ -1,0 +1,248 @@
+"""Turns a belief into ranked branches, each with the evidence behind its figures."""
+
+import math
+import statistics
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from causalops.engine import cautions, terms
+from causalops.engine.actions import ALWAYS_SHOWN, RISKS, Action, describe
+from causalops.engine.advice import Branch, Evidence, TargetCounts
+from causalops.engine.explanation import explain
+from causalops.engine.model import Floats, Model
+from causalops.engine.profile import FAILED, SUCCESS, TEMPORARY, Profile, Trial
+from causalops.engine.query import Query
+from causalops.engine.reasoning import UNLIKE, Belief
+from causalops.engine.rules import count
+from causalops.engine.values import Context, Rule
+from causalops.engine.wording import clipped
+
+MAX_BRANCHES = 12
+MAX_EVIDENCE = 8
+MAX_LISTED = 5
+MAX_STEPS = 12
+ALWAYS_CITED_PRECEDENTS = 3
+# A case is counted when its say is at least this share of the greatest.
+COUNTED_SHARE = 0.2
+WORTH_SHOWING = 0.15
+# What a step up in risk costs, in chance of success: enough to decide near ties only.
+RISK_COST = 0.012
+
+Cited = tuple[Profile, Trial]
+
+
+@dataclass(frozen=True)
+class Brancher:
+    query: Query
+    belief: Belief
+    model: Model
+    context: Context
+    has_precedent: bool
+
+    def ranked(self) -> tuple[Branch, ...]:
+        cited = self._cited()
+        tonight = {trial.action for trial in self.query.profile.trials}
+        branches = [
+            self._branch(action, cited[action])
+            for action, chance in zip(self.belief.actions, self.belief.chances[:, SUCCESS], strict=True)
+            if action in ALWAYS_SHOWN
+            or cited[action]
+            or action in tonight
+            or (action != "other" and chance >= min(WORTH_SHOWING, self.belief.chances[:, SUCCESS].max()))
+            or cautions.in_force(self.query, self.context, action)
+        ]
+        branches.sort(key=_rank)
+        optional = [branch for branch in branches if branch.action not in ALWAYS_SHOWN]
+        # Past the best few, a warning is worth more than one more long shot.
+        optional[3:] = sorted(optional[3:], key=lambda branch: not branch.warning)
+        dropped = {branch.action for branch in optional[MAX_BRANCHES - len(ALWAYS_SHOWN) :]}
+        return tuple(branch for branch in branches if branch.action not in dropped)
+
+    def _cited(self) -> dict[str, list[Cited]]:
+        """Each action's trials on the cases that count, the most relevant first."""
+        cited: dict[str, list[Cited]] = defaultdict(list)
+        if not self.has_precedent:
+            return cited
+        bearing, matches = self.belief.bearing, self.belief.matches
+        cases = {member.key: member for member, say in bearing if say >= COUNTED_SHARE * bearing[0][1]}
+        cases |= {m.profile.key: m.profile for m in matches[:ALWAYS_CITED_PRECEDENTS] if m.likeness > UNLIKE}
+        relevance = {match.profile.key: match.relevance for match in matches}
+        for case in sorted(cases.values(), key=lambda case: -relevance.get(case.key, 0.0)):
+            for trial in case.trials:
+                cited[trial.action].append((case, trial))
+        return cited
+
+    def _branch(self, action: str, cited: list[Cited]) -> Branch:
+        about = describe(action, self.context.actions)
+        tonight = [
+            (self.query.profile, trial) for trial in self.query.profile.trials if trial.action == action
+        ]
+        rules, ruled_out = cautions.not_when(action, self.query, self.belief, self.model, self.context)
+        target = self._target(action, cited)
+        forbidden = (
+            1.0 if ruled_out else 0.4 * any(rule.applies and rule.origin == "stated" for rule in rules)
+        )
+        chances, interval = self._chances(action, target, cited, forbidden)
+        trials = [trial for _, trial in tonight + cited]
+        worked = [trial.attempt for trial in trials if trial.outcome == SUCCESS]
+        times = [attempt.recovery_seconds for attempt in worked if attempt.recovery_seconds is not None]
+        effects = [clipped(trial.attempt.side_effects) for trial in trials] + [about.side_effect]
+        own_steps = any(own.name == action and own.steps for own in self.context.actions)
+        past_steps = next((attempt.steps for attempt in worked if attempt.steps and not own_steps), ())
+        branch = Branch(
+            action=action,
+            label=about.label,
+            target=target,
+            p_success=chances[SUCCESS],
+            p_temporary=chances[TEMPORARY],
+            p_failed=chances[FAILED],
+            interval=interval,
+            risk=_risk(action, about, trials, chances[SUCCESS], ruled_out),
+            reversibility=about.reversibility,
+            basis="history" if cited else "playbook",
+            reason="",
+            explanation="",
+            ruled_out=ruled_out,
+            expected_recovery_seconds=round(statistics.median(times), 1) if times else about.usual_seconds,
+            counts=count(trial for _, trial in cited),
+            targets=_targets(cited),
+            evidence=tuple(_evidence(*pair) for pair in tonight[-3:] + _varied(cited)),
+            not_when=rules,
+            steps=tuple(clipped(step) for step in (past_steps or about.steps)[:MAX_STEPS]),
+            side_effects=tuple(dict.fromkeys(filter(None, effects)))[:MAX_LISTED],
+            runbook_url=about.runbook_url,
+        )
+        suits = [rule for rule in cautions.in_force(self.query, self.context, action) if _advises(rule)]
+        return explain(branch, self.query, self.belief, suits)
+
+    def _target(self, action: str, cited: list[Cited]) -> str:
+        case = self.query.profile.case
+        if action == "do_nothing":
+            return ""
+        if action == "rollback":
+            release = case.release
+            return f"{release.service or case.service} {release.version}".strip() if release else case.service
+        scores: dict[str, float] = defaultdict(float)
+        spent = {terms.name(t.attempt.target) for t in self.query.profile.trials if t.action == action}
+        for past, trial in cited:
+            # What was acted on for another service is not this one's to act on.
+            if trial.attempt.target and (past.service == self.query.profile.service or not case.service):
+                done = terms.name(trial.attempt.target) in spent
+                scores[trial.attempt.target] += trial.weight * (1.0, 0.1, -0.3)[trial.outcome] - 100 * done
+        return max(scores, key=lambda target: scores[target], default=case.service)
+
+    def _chances(
+        self, action: str, target: str, cited: list[Cited], forbidden: float
+    ) -> tuple[list[float], tuple[float, float]]:
+        place = self.belief.actions.index(action)
+        chances = self.belief.chances[place]
+        success = chances[SUCCESS]
+        strength = success * (1 - success) / max(self.belief.squares[place] - success**2, 1e-6) - 1
+        chances = _on_target(chances, target, cited) if action != "rollback" else chances
+        suits = [
+            rule.weight for rule in cautions.in_force(self.query, self.context, action) if _advises(rule)
+        ]
+        if suits and success < 0.85:
+            # A person's word counts for most where there is least on record.
+            chances = _toward(chances, (0.85, 0.05, 0.1), min(1, max(suits)) * 2 / (3 + len(cited)))
+        for trial in [trial for trial in self.query.profile.trials if trial.action == action][-1:]:
+            tried_on = terms.name(trial.attempt.target)
+            elsewhere = tried_on not in ("", terms.name(target)) and any(
+                t.outcome == SUCCESS and terms.name(t.attempt.target) == terms.name(target) for _, t in cited
+            )
+            again = ((0.9, 0.05, 0.05), (0.02, 0.8, 0.18), (0.01, 0.03, 0.96))[trial.outcome]
+            chances = _toward(
+                chances, again, trial.weight * (0.3 if elsewhere and action != "rollback" else 0.9)
+            )
+        chances = _toward(chances, (0.02, 0.03, 0.95), 0.9 * forbidden)
+        success, temporary = (round(float(np.clip(chance, 0.005, 0.98)), 3) for chance in chances[:2])
+        temporary = min(temporary, round(0.995 - success, 3))
+        return [success, temporary, round(1 - success - temporary, 3)], _interval(success, strength)
+
+
+def _advises(rule: Rule) -> bool:
+    """A rule that only forbids is no praise for the action the rest of the time."""
+    return bool(rule.when) or not rule.not_when
+
+
+def _toward(chances: Floats, other: tuple[float, float, float], share: float) -> Floats:
+    return (1 - share) * chances + share * np.array(other)
+
+
+def _on_target(chances: Floats, target: str, cited: list[Cited]) -> Floats:
+    """Restarting the database is not restarting the pods: failures elsewhere count for less."""
+    here, elsewhere = np.zeros(3), np.zeros(3)
+    for past, trial in cited:
+        named = terms.name(trial.attempt.target)
+        if named == terms.name(target):
+            here[trial.outcome] += trial.weight
+        elif named and any(terms.name(t.attempt.target) == terms.name(target) for t in past.trials):
+            elsewhere[trial.outcome] += trial.weight
+    if not here[SUCCESS] or not elsewhere.any():
+        return chances
+    pooled = here + elsewhere
+    moved = chances * (here + 0.5) / (pooled + 0.5)
+    return moved / moved.sum()
+
+
+def _interval(success: float, strength: float) -> tuple[float, float]:
+    from scipy.special import betaincinv
+
+    strength = min(max(strength, 1.0), 500.0)
+    low, high = betaincinv(success * strength, (1 - success) * strength, [0.05, 0.95])
+    return min(round(float(low), 3), success), max(round(float(high), 3), success)
+
+
+def _risk(action: str, about: Action, trials: list[Trial], success: float, ruled_out: bool) -> str:
+    level = RISKS.index(about.risk)
+    if action == "do_nothing" and success >= 0.5:
+        level -= 1
+    harmed = sum(trial.attempt.made_worse for trial in trials)
+    if harmed:
+        level += 2 if harmed >= 2 and 2 * harmed >= len(trials) else 1
+    return RISKS[-1 if ruled_out else min(max(level, 0), 2)]
+
+
+def _rank(branch: Branch) -> tuple[bool, bool, float, str]:
+    minutes = (branch.expected_recovery_seconds or 900) / 60
+    cost = RISK_COST * RISKS.index(branch.risk) + 0.004 * math.log1p(min(minutes, 600))
+    return branch.ruled_out, branch.action == "other", round(cost - branch.p_success, 6), branch.action
+
+
+def _targets(cited: list[Cited]) -> tuple[TargetCounts, ...]:
+    groups = defaultdict(list)
+    for _, trial in cited:
+        if trial.attempt.target:
+            groups[terms.name(trial.attempt.target)].append(trial)
+    largest = sorted(groups.values(), key=lambda trials: -len(trials))[:MAX_LISTED]
+    return tuple(TargetCounts(trials[0].attempt.target, count(trials)) for trials in largest)
+
+
+def _varied(cited: list[Cited]) -> list[Cited]:
+    """The most relevant few, always with the closest and the latest of each outcome, and any that did harm."""
+    places = range(len(cited))
+    kept = [next((at for at in places if cited[at][1].attempt.made_worse), 0)] if cited else []
+    for outcome in (FAILED, TEMPORARY, SUCCESS):
+        alike = [at for at in places if cited[at][1].outcome == outcome]
+        kept += [alike[0], max(alike, key=lambda at: cited[at][0].time)] if alike else []
+    return [cited[at] for at in sorted(list(dict.fromkeys((*kept, *places[:MAX_EVIDENCE])))[:MAX_EVIDENCE])]
+
+
+def _evidence(past: Profile, trial: Trial) -> Evidence:
+    attempt = trial.attempt
+    return Evidence(
+        incident=past.key,
+        outcome=attempt.outcome,
+        why=clipped(attempt.why),
+        target=attempt.target,
+        recovery_seconds=attempt.recovery_seconds,
+        recurred_after_seconds=attempt.recurred_after_seconds,
+        side_effects=clipped(attempt.side_effects),
+        made_worse=attempt.made_worse,
+        quote=clipped(attempt.quote, 1000),
+        source=past.case.source,
+        reviewed=past.case.reviewed,
+        weight=round(trial.weight, 3),
+    )

@@ -1,0 +1,130 @@
+"""Puts a branch into words that claim no more than its evidence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from causalops.engine.advice import Branch, Evidence
+from causalops.engine.profile import SUCCESS
+from causalops.engine.query import Query
+from causalops.engine.reasoning import Belief
+from causalops.engine.values import Rule
+from causalops.engine.wording import counted, duration, listed, sentence, sentences
+
+WATCH_SECONDS = 900
+
+
+def explain(branch: Branch, query: Query, belief: Belief, suits: Sequence[Rule]) -> Branch:
+    own = query.profile
+    past = [item for item in branch.evidence if item.incident != own.key]
+    tonight = _tonight([item for item in branch.evidence if item.incident == own.key])
+    rule = next((rule.text for rule in branch.not_when if rule.applies), "")
+    rule = f"Ruled out. {rule}" if branch.ruled_out else rule
+    stopped = _stopped(branch, belief)
+    advised = next((f"A team rule advises it. {sentence(rule.text)}".strip() for rule in suits), "")
+    record = _record(branch, past) if past else advised or _general(branch, belief)
+    stories = [_story(item) for item in _one_of_each(branch, past)]
+    harm = next((f"It made {item.incident} worse." for item in past if item.made_worse), "")
+    no_release = branch.action == "rollback" and own.case.release is None
+    unreported = "No release is on record; check for an unreported change." if no_release else ""
+    unreviewed = "Nobody has reviewed these records." if past and not any(e.reviewed for e in past) else ""
+    setback = next((_story(item) for item in _one_of_each(branch, past) if item.outcome != "success"), "")
+    went_badly = (
+        branch.p_success < 0.4 and branch.counts.success < branch.counts.temporary + branch.counts.failed
+    )
+    failed_tonight = tonight if own.trials and "worked" not in tonight else ""
+    return replace(
+        branch,
+        reason=(rule if branch.ruled_out else "") or tonight or rule or stopped or record,
+        explanation=sentences(
+            tonight, rule, stopped, record if len(past) != 1 else "", *stories, advised if past else "",
+            "One incident is thin evidence." if len(past) == 1 else "", unreported, unreviewed,
+        ),
+        warning=sentences(rule, failed_tonight, stopped, harm) or (setback if went_badly else ""),
+        checks=_checks(branch, query, past),
+    )  # fmt: skip
+
+
+def _tonight(attempts: list[Evidence]) -> str:
+    if not attempts:
+        return ""
+    last = attempts[-1]
+    result = {"success": "it worked", "temporary": "it wore off", "failed": "it failed"}[last.outcome]
+    if last.outcome == "temporary" and last.recurred_after_seconds:
+        result += f" after {duration(last.recurred_after_seconds)}"
+    on = f" on {last.target}" if last.target else ""
+    return f"Already tried{on} in this incident: {result}{' and made things worse' * last.made_worse}."
+
+
+def _stopped(branch: Branch, belief: Belief) -> str:
+    place = belief.actions.index(branch.action)
+    chance = sum(
+        a.probability * a.forecast.stopped[place] for a in belief.accounts if a.forecast.stopped is not None
+    )
+    return "It used to work, but not lately." if chance >= 0.5 and branch.counts.success else ""
+
+
+def _record(branch: Branch, past: list[Evidence]) -> str:
+    counts = branch.counts
+    total = counts.success + counts.temporary + counts.failed
+    if total == 1:
+        return _story(past[0], with_why=False)
+    tries = f"{total} tries on similar incidents"
+    outcome, text = max(
+        (counts.success, "success", f"Worked in {counts.success} of {tries}"),
+        (counts.temporary, "temporary", f"Helped only for a while in {counts.temporary} of {tries}"),
+        (counts.failed, "failed", f"Failed in {counts.failed} of {tries}"),
+        key=lambda option: (
+            option[0] + total * (option[1] == "success" and option[0] > 0 and branch.p_success >= 0.4)
+        ),
+    )[1:]
+    keys = list(dict.fromkeys(item.incident for item in past if item.outcome == outcome))
+    return f"{text} ({', '.join(keys[:2])})."
+
+
+def _one_of_each(branch: Branch, past: list[Evidence]) -> list[Evidence]:
+    """The closest example of each outcome, the commonest outcome first."""
+    closest = {item.outcome: item for item in reversed(past)}
+    return sorted(closest.values(), key=lambda item: (-getattr(branch.counts, item.outcome), item.outcome))
+
+
+def _story(item: Evidence, with_why: bool = True) -> str:
+    where = f"in {item.incident}" + (f" ({item.target})" if item.target else "")
+    if item.outcome == "success":
+        took = f", recovering in {duration(item.recovery_seconds)}" if item.recovery_seconds else ""
+        text = f"Worked {where}{took}."
+    elif item.outcome == "temporary":
+        lasted = (
+            f": it wore off after {duration(item.recurred_after_seconds)}"
+            if item.recurred_after_seconds
+            else ""
+        )
+        text = f"Only temporary {where}{lasted}."
+    else:
+        text = f"Failed {where}."
+    return sentences(text, sentence(item.why) if with_why else "")
+
+
+def _general(branch: Branch, belief: Belief) -> str:
+    place = belief.actions.index(branch.action)
+    untried = "Not tried on a similar incident." if belief.familiarity >= 0.5 else "General advice only."
+    if branch.action == "do_nothing" and branch.p_success < 0.2:
+        return f"{untried} Few incidents like this clear by themselves."
+    readings = [(a.probability, a.reading) for a in belief.accounts if a.reading]
+    share, best = max(readings, key=lambda pair: pair[0] * pair[1].chances[place, SUCCESS])
+    if best.chances[place, SUCCESS] < 0.25 or share < 0.05 * sum(share for share, _ in readings):
+        return f"{untried} Little here suggests that it would fix this."
+    signs = f" (signs: {listed(best.signs)})" if best.signs else ""
+    return f"{untried} It may help if the cause is {best.mechanism.cause}{signs}."
+
+
+def _checks(branch: Branch, query: Query, past: list[Evidence]) -> tuple[str, ...]:
+    case = query.profile.case
+    checks = [f"First check for “{rule.condition}”." for rule in branch.not_when if not rule.checked][:2]
+    watched = [*case.symptoms, *sorted(case.metrics)]
+    checks.append(f"Afterwards, check {listed(watched[:3]) or 'the symptoms'}.")
+    relapses = [item.recurred_after_seconds for item in past if item.recurred_after_seconds]
+    if relapses:
+        checks.append(f"Keep watching: it has worn off after as long as {duration(max(relapses))}.")
+    else:
+        checks.append(f"Watch for {counted(WATCH_SECONDS // 60, 'minute')} before calling it fixed.")
+    return tuple(checks)

@@ -1,0 +1,124 @@
+"""Fits a model to a history. The same history always gives the same model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from causalops.engine import grouping, rules
+from causalops.engine.history import History
+from causalops.engine.mixture import WORD_WEIGHT, Labels, Mixture
+from causalops.engine.model import SIGN_KINDS, Floats, Model, softmax
+from causalops.engine.outcomes import DEFAULT_ROLES, log_evidence, role_prior
+from causalops.engine.profile import CAUSE, RESULT, WORD, Profile
+from causalops.engine.synonyms import find_synonyms
+from causalops.engine.table import tabulate
+from causalops.engine.values import NearTerms
+
+SEED = 0
+MAX_FITTED_CASES = 4_000
+MAX_SPOILERS = 200
+MIN_NEW_MECHANISM_RATE = 0.02
+MIN_NEW_TAGS_PER_CASE = 0.02
+
+
+def fit(history: History, *, now: float, near_terms: Sequence[NearTerms] = ()) -> Model:
+    """`now` only decides which cases of a large history are recent enough to be sure of a place."""
+    random = np.random.default_rng(SEED)
+    profiles = _sample([profile for profile in history.profiles if profile.case.weight > 0], now, random)
+    if not profiles:
+        return Model()
+    synonyms = find_synonyms(profiles, near_terms)
+    mixture = Mixture(tabulate(profiles, synonyms))
+    labels = grouping.group(mixture, random)
+    mixture.tune(mixture.tally_of(labels))
+    model = replace(_describe(mixture, labels), synonyms=tuple(sorted(synonyms.items())))
+    return (
+        replace(model, spoilers=_spoilers(history, model)) if len(history) <= 2 * MAX_FITTED_CASES else model
+    )
+
+
+def _sample(profiles: list[Profile], now: float, random: np.random.Generator) -> list[Profile]:
+    if len(profiles) <= MAX_FITTED_CASES:
+        return profiles
+    by_age = np.argsort([abs(now - profile.time) for profile in profiles], kind="stable")
+    half = MAX_FITTED_CASES // 2
+    chosen = np.concatenate([by_age[:half], random.choice(by_age[half:], half, replace=False)])
+    return [profiles[index] for index in np.sort(chosen)]
+
+
+def _describe(mixture: Mixture, labels: Labels) -> Model:
+    table = mixture.table
+    shares = grouping.shares(mixture, labels)
+    # A case that fits nowhere else stays where it is.
+    shares[np.arange(len(labels)), labels] += shares[:, -1]
+    shares = 0.7 * shares[:, :-1] + 0.3 * np.eye(labels.max() + 1)[labels]
+    tally = mixture.tally(shares)
+    named = np.flatnonzero([bool(token) for token in table.tokens])
+    means, spreads = mixture.normals(tally.measured, tally.sums)
+    kind_weights, skill = _calibrate(mixture, labels)
+    lone = np.count_nonzero(np.bincount(labels) == 1)
+    return Model(
+        tokens=tuple(table.tokens[column] for column in named),
+        base_rates=_short(table.base_rates[named]).clip(1e-6, 0.999),
+        telling=_short(8 / (8 + mixture.strengths[table.blocks[named]])),
+        sizes=_short(tally.sizes),
+        rates=_short(mixture.rates(tally)[:, named]).clip(1e-6, 0.999),
+        metrics=tuple(table.metrics),
+        metric_scales=table.metric_scales,
+        metric_means=_short(means),
+        metric_spreads=_short(spreads),
+        kind_weights=_short(kind_weights),
+        roles=_short(_roles(tally.counts[:, table.kinds == RESULT].reshape(-1, 3))),
+        new_mechanism_rate=round(min(0.5, max(MIN_NEW_MECHANISM_RATE, (lone + 1) / (len(labels) + 2))), 4),
+        new_tags_per_case=round(max(MIN_NEW_TAGS_PER_CASE, table.new_tags_per_case), 4),
+        skill=round(skill, 4),
+    )
+
+
+def _short(values: Floats) -> Floats:
+    return np.round(values, 6)
+
+
+def _calibrate(mixture: Mixture, labels: Labels) -> tuple[Floats, float]:
+    """How far to believe each kind of sign, by how well it foretells a held-out case's cause and outcomes."""
+    tally = mixture.tally_of(labels)
+
+    def with_new_group(scores: Floats, score: float = 0.0) -> Floats:
+        return np.column_stack([scores, np.full(len(labels), score)])
+
+    signs = np.array([with_new_group(mixture.held_out(labels, tally, kind)) for kind in SIGN_KINDS])
+    sizes = with_new_group(grouping.log_sizes(labels, tally), np.log(grouping.OPENNESS))
+    sequel = with_new_group(mixture.held_out(labels, tally, CAUSE + RESULT))
+    weights, firmness = np.full(len(SIGN_KINDS), 0.9), 12.0
+    for _ in range(6):
+        scores = sizes + np.tensordot(weights, signs, 1)
+        before, after = softmax(scores), softmax(scores + sequel)
+        slope = (signs * (after - before)).sum(axis=(1, 2)) - firmness * (weights - 0.9)
+        centred = (signs - (signs * before).sum(axis=2, keepdims=True)).reshape(len(signs), -1)
+        curvature = (centred * before.ravel()) @ centred.T + firmness * np.eye(len(signs))
+        weights = np.clip(weights + np.linalg.solve(curvature, slope), 0.1, 1.3)
+    gains = np.log((before * np.exp(np.minimum(sequel, 50))).sum(axis=1) + 1e-3)
+    # The gain in nats, less its standard error; a history too short to test has no proven skill.
+    gain = gains.sum() / (len(labels) + 10) - gains.std() / np.sqrt(len(labels))
+    weights[SIGN_KINDS.index(WORD)] *= WORD_WEIGHT
+    return weights, float(np.clip(gain / 0.5, 0, 1))
+
+
+def _roles(counts: Floats) -> Floats:
+    """Moves each role's usual outcomes toward what this history shows of it."""
+    roles, strengths = DEFAULT_ROLES, DEFAULT_ROLES.sum(axis=1, keepdims=True)
+    totals = counts.sum(axis=1, keepdims=True)
+    for _ in range(4):
+        shares = softmax(log_evidence(counts, roles) + np.log(role_prior(np.array([0.13]))))
+        seen = shares.T @ (counts / (1 + totals / 10)) + 4 * DEFAULT_ROLES
+        roles = seen / seen.sum(axis=1, keepdims=True) * strengths
+    return roles
+
+
+def _spoilers(history: History, model: Model) -> tuple[tuple[str, str, tuple[int, ...]], ...]:
+    found: dict[tuple[str, str], list[int]] = {}
+    for mechanism, _, actions, forecast in rules.forecasts(history, model):
+        for row, place in np.argwhere(forecast.spoils > 0.5) if forecast.spoils is not None else ():
+            found.setdefault((actions[place], forecast.conditions[row]), []).append(mechanism)
+    return tuple((action, tag, tuple(where)) for (action, tag), where in sorted(found.items()))[:MAX_SPOILERS]

@@ -1,0 +1,223 @@
+"""Finds the past incidents most like this one, and scores each part by part."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from causalops.engine import terms
+from causalops.engine.advice import RelevancePart
+from causalops.engine.history import History
+from causalops.engine.model import Floats, Model
+from causalops.engine.profile import (
+    CAUSE,
+    DAY_SECONDS,
+    FORBIDS,
+    HINDSIGHT_WORD,
+    RELEASE,
+    SERVICE,
+    TAG,
+    UNDATED,
+    WORD,
+    Profile,
+)
+from causalops.engine.query import Query, rarity
+from causalops.engine.values import Context, Hit
+
+WEIGHTS = {"conditions": 0.35, "service": 0.20, "deployment": 0.15, "causal_shape": 0.20, "recency": 0.10}
+RECENCY_DAYS = 90
+SHORTLIST = 40
+MAX_HITS = 120
+MAX_STATED_RULES = 20
+MAX_SERVICE_HOPS = 3
+_RELEASE_NEARNESS = {"fresh": 1.0, "today": 0.6, "old": 0.15, "none": 0.0}
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    profile: Profile
+    relevance: float
+    # How alike the two incidents are in substance: being recent or on the same service is not enough.
+    likeness: float
+    parts: tuple[RelevancePart, ...]
+    hits: tuple[Hit, ...]
+
+
+def find(
+    query: Query, history: History, model: Model, context: Context, kinship: Floats | None
+) -> list[Match]:
+    """Best first. `kinship` is each row's chance of sharing the incident's mechanism."""
+    hits = defaultdict(list)
+    for hit in sorted(context.recall.hits, key=lambda hit: (hit.rank, hit.signal, hit.key))[:MAX_HITS]:
+        if hit.key in history:
+            hits[hit.key].append(hit)
+    scorer = _Scorer(query, history, model, context, bool(hits))
+    rows = {*history.best_rows(scorer.rough_scores(kinship), SHORTLIST).tolist(), *map(history.row, hits)}
+    forbidding = np.zeros(len(history.alive))
+    for tag in query.holds:
+        forbidding[history.rows_with(FORBIDS + tag)] = (
+            1 if kinship is None else 0.01 + kinship[history.rows_with(FORBIDS + tag)]
+        )
+    chosen = np.array(
+        sorted(rows.union(history.best_rows(forbidding, MAX_STATED_RULES).tolist())), dtype=np.intp
+    )
+    matches = [
+        scorer.match(past, tuple(hits.get(past.key, ())), None if kinship is None else float(kinship[row]))
+        for row, past in zip(chosen, history.at(chosen), strict=True)
+    ]
+    return sorted(matches, key=lambda match: (-match.relevance, -match.profile.time, match.profile.key))
+
+
+def recall_score(hits: Sequence[Hit], has_embeddings: bool) -> float:
+    """From 0 to 1. Scores say whether anything is close at all, which ranks cannot."""
+    found = {hit.signal: hit for hit in reversed(hits)}
+    keyword = min(1.0, found["keyword"].score / 0.7) if "keyword" in found else 0.0
+    meaning = min(1.0, max(0.0, (found["embedding"].score - 0.2) / 0.45)) if "embedding" in found else 0.0
+    builtin = 0.4 * keyword + 0.6 * meaning if has_embeddings else 0.85 * keyword
+    # Hindsight always returns something, so alone it makes a weak precedent at most.
+    lift = 0.42 / math.sqrt(max(1, found["hindsight"].rank)) if "hindsight" in found else 0.0
+    return 1 - (1 - builtin) * (1 - lift)
+
+
+@lru_cache(maxsize=256)
+def service_nearness(service: str, dependencies: tuple[tuple[str, str], ...]) -> dict[str, float]:
+    """Halves with each hop in the dependency graph."""
+    if not dependencies:
+        return {service: 1.0}
+    import networkx as nx
+
+    graph: nx.Graph[str] = nx.Graph((terms.name(one), terms.name(other)) for one, other in dependencies)
+    graph.add_node(service)
+    hops = nx.single_source_shortest_path_length(graph, service, cutoff=MAX_SERVICE_HOPS)
+    return {name: 0.5**count for name, count in hops.items()}
+
+
+class _Scorer:
+    def __init__(
+        self, query: Query, history: History, model: Model, context: Context, recalled: bool
+    ) -> None:
+        self.query, self.history, self.model, self.now = query, history, model, context.now
+        self.own = own = query.profile
+        self.cases = len(history)
+        self.services = service_nearness(own.service, context.dependencies) if own.service else {}
+        self.has_embeddings = any(hit.signal == "embedding" for hit in context.recall.hits)
+        self._tag_weights: dict[str, float] = {}
+        self.tags = (*own.tags, *query.mentioned)
+        self.word_tokens = {kind + w: r for w, r in query.words.items() for kind in (WORD, HINDSIGHT_WORD)}
+        self.metric_of = {name: index for index, name in enumerate(model.metrics)}
+        # How much the incident says in tags and metrics that the history can answer. Text does the rest.
+        known = sum(tag not in query.strange for tag in own.tags) + 0.5 * len(query.mentioned)
+        self.structure = min(1.0, (known + 0.5 * len(query.strange) + 0.3 * len(own.metrics)) / 3)
+        self.recall_weight = (0.15 + 0.85 * (1 - self.structure)) * model.recall_weight if recalled else 0.0
+
+    def tag_weight(self, tag: str) -> float:
+        if tag not in self._tag_weights:
+            column = self.model.column_of.get(TAG + tag)
+            telling = 0.6 if column is None else 0.1 + 0.9 * float(self.model.telling[column])
+            frequency = max(1, self.history.frequency(TAG + tag))
+            self._tag_weights[tag] = telling * math.sqrt(rarity(frequency, self.cases))
+        return self._tag_weights[tag]
+
+    def rough_scores(self, kinship: Floats | None) -> Floats:
+        """A cheap stand-in for relevance, over every row."""
+        wanted: dict[str, float] = defaultdict(float)
+        total = sum(self.tag_weight(tag) for tag in self.tags)
+        for tag in self.tags:
+            for other, credit in ((tag, 1.0), *self.query.near.get(tag, {}).items()):
+                wanted[TAG + other] += 0.5 * credit * self.tag_weight(tag) / total
+        total = sum(self.query.words.values())
+        for token, weight in self.word_tokens.items():
+            wanted[token] += (0.5 - 0.4 * self.structure) * weight / total
+        for service, nearness in self.services.items():
+            wanted[SERVICE + service] += 0.12 * nearness
+        wanted[RELEASE + self.own.release] += 0.06
+        wanted[CAUSE + self.own.cause] += 0.3
+        scores = np.zeros(len(self.history.alive)) if kinship is None else 0.25 * kinship
+        for token in sorted(wanted):
+            scores[self.history.rows_with(token)] += wanted[token]
+        age_days = np.maximum(self.now - self.history.times, 0) / DAY_SECONDS
+        return scores + 0.06 / (1 + age_days / RECENCY_DAYS) + 1e-9
+
+    def match(self, past: Profile, hits: tuple[Hit, ...], kinship: float | None) -> Match:
+        own = self.own
+        text = self._text(past)
+        tags = self._overlap(past) if self.tags else None
+        metrics = self._metrics(past)
+        cause = terms.overlap(own.cause, past.cause) if own.cause and past.cause else None
+        trust = self.model.skill
+        shape = _mean(
+            (tags, 0.5), (metrics, 0.6), (kinship, 2 * trust), (cause, 2.0), (text, 1.1 - self.structure)
+        )
+        recalled = recall_score(hits, self.has_embeddings)
+        # A part that the incident says nothing about is left out, and the rest share its weight.
+        said = 0.25 + 0.75 * self.structure
+        released = 1 - abs(_RELEASE_NEARNESS[own.release] - _RELEASE_NEARNESS[past.release])
+        scored = {
+            "conditions": (tags or 0.0, WEIGHTS["conditions"] * self.structure * bool(self.tags)),
+            "service": (self.services.get(past.service, 0.0), WEIGHTS["service"] * said * bool(own.service)),
+            "deployment": (
+                released,
+                WEIGHTS["deployment"] * (said if own.case.release else self.structure / 2),
+            ),
+            "causal_shape": (shape, WEIGHTS["causal_shape"]),
+            "recency": (self._recency(past), WEIGHTS["recency"] * said),
+            "recall": (recalled, self.recall_weight),
+        }
+        total = sum(weight for _, weight in scored.values())
+        parts = tuple(RelevancePart(n, round(s, 3), round(w / total, 3)) for n, (s, w) in scored.items())
+        likeness = _mean(scored["conditions"], scored["causal_shape"], scored["recall"])
+        # Recall can find the same failure in other words, which tags cannot; so it may lift but not sink.
+        likeness = max(
+            likeness,
+            _mean(scored["conditions"], scored["causal_shape"]) * self.structure,
+            0.8 * recalled * (1 - self.structure / 2),
+        )
+        return Match(past, round(sum(s * w for s, w in scored.values()) / total, 6), likeness, parts, hits)
+
+    def _overlap(self, past: Profile) -> float:
+        theirs = past.tags
+        shared = ours = 0.0
+        matched = set()
+        for tag in self.tags:
+            weight = self.tag_weight(tag)
+            credit, other = (1.0, tag) if tag in theirs else (0.0, "")
+            if not credit and self.query.near.get(tag):
+                near = self.query.near[tag]
+                credit, other = max(((near[t], t) for t in theirs if t in near), default=(0.0, ""))
+            shared += weight * credit
+            ours += weight * (2 if tag in past.absent else 1)
+            matched.add(other)
+        # What only the past incident recorded may just be unchecked tonight, unless it was ruled out.
+        extra = sum(
+            self.tag_weight(t) * (1.5 if t in self.query.absent else 0.35) for t in theirs if t not in matched
+        )
+        return shared / (ours + extra)
+
+    def _text(self, past: Profile) -> float | None:
+        if not self.word_tokens:
+            return None
+        shared = sum(self.word_tokens.get(token, 0.0) for token in past.tokens)
+        return min(1.0, shared / sum(self.query.words.values()) / 0.8)
+
+    def _metrics(self, past: Profile) -> float | None:
+        theirs = dict(past.metrics)
+        pairs = [(value, theirs[name]) for name, value in self.own.metrics if name in theirs]
+        if not pairs:
+            return None
+        return sum(
+            1 - abs(a / 2 - b / 2) / (max(abs(a), abs(b)) / 2 or 1) if a * b >= 0 else 0.0 for a, b in pairs
+        ) / len(pairs)
+
+    def _recency(self, past: Profile) -> float:
+        if past.time == UNDATED:
+            return 0.0
+        return math.exp(-max(0.0, self.now - past.time) / DAY_SECONDS / RECENCY_DAYS)
+
+
+def _mean(*scored: tuple[float | None, float]) -> float:
+    known = [(score, weight) for score, weight in scored if score is not None]
+    total = sum(weight for _, weight in known)
+    return sum(score * weight for score, weight in known) / total if total else 0.0

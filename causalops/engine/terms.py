@@ -1,0 +1,111 @@
+"""Reduces a team's words to comparable terms, whatever their case, hyphens, plurals and order."""
+
+import re
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+
+MAX_TEXT_CHARACTERS = 4_000
+NEGATION_REACH_WORDS = 4
+
+_WORD = re.compile(r"[^\W_]+")
+_CAMEL_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_CLAUSE_END = re.compile(r"[,;!?\n()]|[.:](?:\s|$)|\b(?:but|and|while|after|since)\b")
+_NEGATIONS = frozenset(["no", "not", "without", "never", "non", "neither", "nor"])
+_FILLERS = frozenset(["the", "an", "is", "are", "was", "were", "of", "has", "have", "been", "did", "does"])
+_COMMON = (
+    _FILLERS
+    | _NEGATIONS
+    | frozenset(
+        re.split(
+            " ",
+            "a about after again all also and any as at be because before being but by can could do during "
+            "for from had how i if in into it its just keep keeps may more on or our s seem seems should since so "
+            "some t than that their them then there these they this to too until us very we what when which "
+            "while who why will with would you",
+        )
+    )
+)
+# Embeddings place opposites close together, so these keep "climbing" apart from "flat".
+_DIRECTIONS = {
+    1: "high higher climbing rising rise growing increasing increased up spike spiking elevated full "
+    "exhausted saturated maxed slow above unhealthy invalid expired enabled on",
+    0: "flat steady stable normal unchanged constant healthy ok fine valid",
+    -1: "low lower falling dropping drop decreasing decreased shrinking down idle empty fast below disabled off",
+}
+
+
+@lru_cache(maxsize=200_000)
+def stem(word: str) -> str:
+    from snowballstemmer import stemmer
+
+    # A stemmer keeps state, so threads cannot share one.
+    return sys.intern(stemmer("english").stemWord(word) if word.isalpha() else word)
+
+
+def _split(text: str) -> list[str]:
+    return _WORD.findall(_CAMEL_JOINT.sub(" ", text).casefold().replace("n't", " not"))
+
+
+@lru_cache(maxsize=100_000)
+def term(label: str) -> str:
+    """The one spelling of a symptom, condition, cause or metric name."""
+    stems = {"no" if word in _NEGATIONS else stem(word) for word in _split(label) if word not in _FILLERS}
+    return sys.intern(" ".join(sorted(stems)) or label.strip().casefold())
+
+
+@lru_cache(maxsize=100_000)
+def denied(tag: str) -> str:
+    """What a term such as "no schema migration" says is absent, or an empty string."""
+    parts = tag.split(" ")
+    return " ".join(part for part in parts if part != "no") if "no" in parts else ""
+
+
+@lru_cache(maxsize=20_000)
+def name(label: str) -> str:
+    """A service's or a target's name, in which word order and endings matter."""
+    return sys.intern(" ".join(_WORD.findall(label.casefold())))
+
+
+def words(text: str) -> set[str]:
+    return {stem(word) for word in _split(text[:MAX_TEXT_CHARACTERS]) if word not in _COMMON}
+
+
+def clauses(text: str) -> Iterator[tuple[list[str], set[str]]]:
+    """Each clause's stems in order, and those among them that a "no" governs."""
+    for clause in _CLAUSE_END.split(text[:MAX_TEXT_CHARACTERS]):
+        stems = [
+            "no" if word in _NEGATIONS else stem(word) for word in _split(clause) if word not in _FILLERS
+        ]
+        negated = {
+            word
+            for index, word in enumerate(stems)
+            if "no" in stems[max(0, index - NEGATION_REACH_WORDS) : index]
+        }
+        yield stems, negated
+
+
+@lru_cache(maxsize=1)
+def _direction_of_stem() -> dict[str, int]:
+    return {stem(word): way for way, listed in _DIRECTIONS.items() for word in listed.split()}
+
+
+def opposed(first: str, second: str) -> bool:
+    """Whether two terms that read alike say different things: a "no", a number or a direction differs."""
+    ours, theirs = set(first.split()), set(second.split())
+    sides = ours - theirs, theirs - ours
+    if "no" in ours ^ theirs:
+        return True
+    if all(any(not word.isalpha() for word in side) for side in sides):
+        return True
+    known = _direction_of_stem()
+    ways = [{known[word] for word in side if word in known} for side in sides]
+    return all(ways) and ways[0] != ways[1]
+
+
+@lru_cache(maxsize=100_000)
+def overlap(first: str, second: str) -> float:
+    """Part credit, from 0 to 1, for two terms that share most of their words."""
+    ours, theirs = set(first.split()), set(second.split())
+    share = len(ours & theirs) / len(ours | theirs)
+    return share if share >= 0.5 and not opposed(first, second) else 0.0
