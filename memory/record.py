@@ -22,9 +22,19 @@ MAX_KEY_CHARACTERS = 200
 MAX_TITLE_CHARACTERS = 2_000
 
 Outcome = Literal["success", "temporary", "failed", "not_run", "unknown"]
+
+
+def _fit_for_a_link(key: str) -> str:
+    if len(key) > MAX_KEY_CHARACTERS:
+        raise ValueError(f"should have at most {MAX_KEY_CHARACTERS} characters")
+    if "/" in key or key in (".", ".."):
+        raise ValueError('is part of the incident\'s link, so it cannot hold "/" or be only dots')
+    return key
+
+
 # Which actions exist depends on the workspace, so that is checked where a record is stored.
 ActionName = Annotated[Label, NotBlank]
-Key = Annotated[Label, Field(max_length=MAX_KEY_CHARACTERS)]
+Key = Annotated[Label, AfterValidator(_fit_for_a_link)]
 Title = Annotated[
     str, StringConstraints(max_length=MAX_TITLE_CHARACTERS), AfterValidator(clean_text), NotBlank
 ]

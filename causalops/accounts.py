@@ -1,0 +1,77 @@
+"""People, their tokens and their sign-in links. Only digests of secrets are stored."""
+
+import hashlib
+import re
+import secrets
+from datetime import datetime, timedelta
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from causalops.environment import public_url
+from causalops.errors import InvalidInputError
+from causalops.models.workspaces import Membership, Role, SignInLink, Token, Workspace
+from causalops.redaction import clean_text
+
+TOKEN_PREFIX = "cops_"
+SIGN_IN_LINK_LIFETIME = timedelta(hours=24)
+
+
+def add_member(workspace: Workspace, name: str, role: str) -> Membership:
+    """Someone who is already a member keeps the role that they have."""
+    if not re.fullmatch(r"\w[\w .@+'-]{0,149}", name):
+        raise InvalidInputError("should be a name or email address of up to 150 characters", field="user")
+    if role not in Role.values:
+        raise InvalidInputError(f"should be one of {', '.join(Role.values)}", field="role")
+    user, _ = User.objects.get_or_create(username=name, defaults={"password": make_password(None)})
+    return Membership.objects.get_or_create(workspace=workspace, user=user, defaults={"role": role})[0]
+
+
+def issue_token(
+    workspace: Workspace, name: str, role: str, *, label: str = "", expires_at: datetime | None = None
+) -> str:
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
+    Token.objects.create(
+        workspace=workspace,
+        membership=add_member(workspace, name, role),
+        role=role,
+        label=clean_text(label),
+        digest=_digest(secret),
+        expires_at=expires_at,
+    )
+    return secret
+
+
+def revoke_token(token: Token) -> None:
+    Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now())
+
+
+def live_token(secret: str) -> Token | None:
+    return (
+        Token.objects.select_related("workspace", "membership__user")
+        .filter(digest=_digest(secret), revoked_at=None, membership__user__is_active=True)
+        .exclude(expires_at__lte=timezone.now())
+        .first()
+    )
+
+
+def issue_sign_in_link(membership: Membership) -> str:
+    secret = secrets.token_urlsafe(32)
+    SignInLink.objects.create(
+        workspace=membership.workspace,
+        membership=membership,
+        digest=_digest(secret),
+        expires_at=timezone.now() + SIGN_IN_LINK_LIFETIME,
+    )
+    return f"{public_url()}/signin/{secret}"
+
+
+def redeem_sign_in_link(secret: str) -> Membership | None:
+    link = SignInLink.objects.filter(digest=_digest(secret), expires_at__gt=timezone.now()).first()
+    # Of two people who open one link at once, only one deletes it.
+    return link.membership if link and link.delete()[0] else None
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,47 @@
+"""The Celery application: `celery -A causalops worker` finds it here.
+
+It has one task, which runs a job from the outbox. Messages only say "look at this row", so a broker
+that loses or repeats them does no harm.
+"""
+
+import os
+from typing import Any
+
+from celery import Celery, signals
+from django.conf import settings
+from django.db import close_old_connections
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "causalops.settings")
+
+app = Celery("causalops")
+app.conf.update(
+    broker_url=settings.REDIS_URL or "memory://",
+    broker_transport_options=(
+        {"global_keyprefix": settings.REDIS_PREFIX, "max_retries": 0, **settings.REDIS_TIMEOUTS}
+        if settings.REDIS_URL
+        else {"polling_interval": 0.01}
+    ),
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    task_ignore_result=True,
+    task_publish_retry=False,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    # A new child loads models and indexes before it is of use.
+    worker_proc_alive_timeout=60,
+)
+
+
+@app.task(name="causalops.run_job")
+def run_job_task(job_id: str) -> None:
+    from causalops.outbox.running import run_job
+
+    close_old_connections()
+    run_job(job_id)
+
+
+@signals.worker_ready.connect
+def _sweep_beside_the_worker(**_: Any) -> None:
+    from causalops.outbox.sweeper import start_sweeper
+
+    start_sweeper()

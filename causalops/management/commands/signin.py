@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from causalops.access import Actor
+from causalops.accounts import add_member, issue_sign_in_link
+from causalops.command import WorkspaceCommand
+from causalops.models.workspaces import Role
+
+
+class Command(WorkspaceCommand):
+    help = "Print a one-time sign-in link."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--user", required=True)
+        parser.add_argument(
+            "--role", choices=Role.values, help="sets their role; a new person is a responder"
+        )
+
+    def run(self, actor: Actor, **options: Any) -> None:
+        membership = add_member(actor.workspace, options["user"], Role.RESPONDER)
+        if options["role"]:
+            membership.role = options["role"]
+            membership.save()
+        self.stdout.write(issue_sign_in_link(membership))

@@ -1,0 +1,64 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+
+class Workspace(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    name = models.CharField(max_length=63, unique=True)
+    is_demo = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Owned(models.Model):
+    """Every row belongs to a workspace."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
+
+    class Meta:
+        abstract = True
+
+
+class Public(Owned):
+    """A row that is named in links and the API, by an id that survives a move between databases."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+
+    class Meta:
+        abstract = True
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin"
+    RESPONDER = "responder"
+    VIEWER = "viewer"
+    AGENT = "agent"
+
+
+class Membership(Public):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "user"], name="one_role_per_person")]
+
+
+class Token(Public):
+    membership = models.ForeignKey(Membership, models.CASCADE, related_name="tokens")
+    role = models.CharField(max_length=20, choices=Role)
+    label = models.TextField(blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+
+class SignInLink(Owned):
+    membership = models.ForeignKey(Membership, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()

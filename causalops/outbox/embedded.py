@@ -1,0 +1,35 @@
+"""A Celery worker inside the server's process."""
+
+import threading
+
+from celery.app.trace import setup_worker_optimizations
+from celery.worker import WorkController
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from causalops.celery import app
+from causalops.models.jobs import Job
+from causalops.outbox.queueing import worker_in_process
+
+WORKER_THREADS = 6
+
+
+def start_worker() -> None:
+    if not settings.REDIS_URL:
+        # The last process took its queue and its leases with it, so there is no need to wait them out.
+        Job.objects.filter(Q(state=Job.State.RUNNING) | Q(sent_at__isnull=False)).update(
+            due_at=timezone.now(), sent_at=None
+        )
+    # Without this a bare controller receives tasks and runs none.
+    setup_worker_optimizations(app)
+    worker = WorkController(  # type: ignore[call-arg]
+        app=app,
+        pool_cls="threads",
+        concurrency=WORKER_THREADS,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    )
+    threading.Thread(target=worker.start, name="worker", daemon=True).start()
+    worker_in_process.set()

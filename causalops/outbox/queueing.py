@@ -1,0 +1,76 @@
+"""Writing jobs, and telling a worker about them."""
+
+import logging
+import threading
+import time
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from causalops.digests import digest
+from causalops.models.jobs import Job
+from causalops.models.workspaces import Workspace
+from causalops.outbox.registry import job_kinds
+
+logger = logging.getLogger(__name__)
+
+BROKER_REST_SECONDS = 5
+
+# Without Redis, only a worker in this very process can hear a message.
+worker_in_process = threading.Event()
+_broker_rests_until = 0.0
+
+
+def enqueue(workspace: Workspace, name: str, *, delay_seconds: float = 0, **arguments: Any) -> Job:
+    """Call this in the transaction that causes the work. A like job that has yet to start stands for it."""
+    now = timezone.now()
+    due_at = now + timedelta(seconds=delay_seconds)
+    signature = digest([str(workspace.pk), name, arguments])
+    with transaction.atomic(savepoint=False):
+        # The row lock keeps that job from starting before our own changes can be seen.
+        job = Job.objects.select_for_update().filter(signature=signature, state=Job.State.WAITING).first()
+        if job is None:
+            job = Job(workspace=workspace, name=name, arguments=arguments, signature=signature, due_at=due_at)
+        elif job.tries or job.due_at <= due_at:
+            return job
+        job.due_at = due_at
+        job.sent_at = now if not delay_seconds and _has_listener() else None
+        job.save()
+        if job.sent_at:
+            transaction.on_commit(partial(send, job))
+    return job
+
+
+def announce(workspace: Workspace, event: str, **arguments: Any) -> None:
+    """Queues every job that listens for the event: how a lower layer starts work in a higher one."""
+    for kind in job_kinds().values():
+        if event in kind.events and kind.enabled():
+            enqueue(workspace, kind.name, **arguments)
+
+
+def send(job: Job) -> None:
+    """A failure only clears `sent_at` on this copy: the row is safe, and the sweeper comes back to it."""
+    global _broker_rests_until
+    from kombu.exceptions import OperationalError
+    from redis import RedisError
+
+    from causalops.celery import run_job_task
+
+    try:
+        run_job_task.delay(str(job.pk))
+    except (OperationalError, RedisError, OSError) as error:
+        logger.warning("The broker is unavailable, so jobs wait in the database: %s", error)
+        _broker_rests_until = time.monotonic() + BROKER_REST_SECONDS
+        job.sent_at = None
+
+
+def _has_listener() -> bool:
+    return broker_is_up() and (bool(settings.REDIS_URL) or worker_in_process.is_set())
+
+
+def broker_is_up() -> bool:
+    return time.monotonic() >= _broker_rests_until

@@ -1,0 +1,100 @@
+"""Running a job under a lease."""
+
+import logging
+import time
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from causalops.errors import UnavailableError
+from causalops.models.jobs import Job
+from causalops.outbox.registry import JobKind, job_kinds
+from causalops.redaction import clean_text
+
+logger = logging.getLogger(__name__)
+
+MAX_RETRY_DELAY_SECONDS = 30
+POLL_SECONDS = 0.005
+
+
+def due_jobs() -> QuerySet[Job]:
+    """Those whose turn has come, and those whose worker let the lease run out."""
+    return Job.objects.exclude(state=Job.State.FAILED).filter(due_at__lte=timezone.now())
+
+
+def run_job(job_id: UUID | str) -> bool:
+    """False when there was nothing to do: it is done, not due, or someone else holds it."""
+    job = _claim(job_id)
+    if job is None:
+        return False
+    kind = job_kinds()[job.name]
+    # A worker that outlived its lease must not settle the job for the one that took over.
+    held = Job.objects.filter(pk=job.pk, tries=job.tries)
+    try:
+        kind.work(job.workspace, **job.arguments)
+    except Exception as error:
+        expected = isinstance(error, UnavailableError)
+        logger.warning("Job %s failed on try %d: %s", job.name, job.tries, error, exc_info=not expected)
+        held.update(
+            state=Job.State.FAILED if _is_spent(job, kind) else Job.State.WAITING,
+            due_at=timezone.now() + timedelta(seconds=min(2**job.tries, MAX_RETRY_DELAY_SECONDS)),
+            sent_at=None,
+            last_error=clean_text(f"{type(error).__name__}: {error}")[:2_000],
+        )
+    else:
+        held.delete()
+    return True
+
+
+def run_due_jobs(max_jobs: int = 1_000) -> int:
+    """Works through the outbox in this thread, with no broker."""
+    for done in range(max_jobs):
+        job_ids = due_jobs().order_by("created_at").values_list("pk", flat=True)
+        if not any(run_job(job_id) for job_id in job_ids):
+            return done
+    return max_jobs
+
+
+def wait_for(job: Job, *, queue_seconds: float, work_seconds: float) -> None:
+    """Returns once a worker has finished the job, or the caller would do better to do the work itself."""
+    started = time.monotonic()
+    row = Job.objects.filter(pk=job.pk)
+    while status := row.values_list("state", "tries").first():
+        state, tries = status
+        waited_seconds = time.monotonic() - started
+        if state == Job.State.RUNNING:
+            if waited_seconds > queue_seconds + work_seconds:
+                return
+        elif tries or not job.sent_at or waited_seconds > queue_seconds:
+            if row.filter(state=state).delete()[0]:
+                return
+        time.sleep(POLL_SECONDS)
+
+
+def _claim(job_id: UUID | str) -> Job | None:
+    now = timezone.now()
+    with transaction.atomic():
+        job = due_jobs().select_for_update(of=["self"]).select_related("workspace").filter(pk=job_id).first()
+        if job is None:
+            return None
+        kind = job_kinds().get(job.name)
+        twins = Job.objects.filter(signature=job.signature, state=Job.State.RUNNING, due_at__gt=now)
+        if kind is None:
+            job.state, job.last_error = Job.State.FAILED, "This version has no such job."
+        elif job.state == Job.State.RUNNING and _is_spent(job, kind):
+            job.state, job.last_error = Job.State.FAILED, "Its worker stopped or ran out of time."
+        elif twins.exists():
+            job.state = Job.State.WAITING
+        else:
+            job.state, job.tries = Job.State.RUNNING, job.tries + 1
+            job.due_at = now + timedelta(seconds=kind.lease_seconds)
+        job.sent_at = None
+        job.save()
+    return job if job.state == Job.State.RUNNING else None
+
+
+def _is_spent(job: Job, kind: JobKind) -> bool:
+    return kind.max_tries is not None and job.tries >= kind.max_tries

@@ -1,0 +1,46 @@
+"""Finding a workspace, its rows, and its one lock."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from django.core.exceptions import ValidationError
+from django.db import models, transaction
+
+from causalops.errors import InvalidInputError, NotFoundError
+from causalops.models.workspaces import Workspace
+
+DEFAULT_WORKSPACE = "default"
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+def workspace_named(name: str = DEFAULT_WORKSPACE) -> Workspace:
+    if not re.fullmatch(r"\w[\w.-]{0,62}", name):
+        raise InvalidInputError(
+            "should be up to 63 letters, digits, dots, hyphens or underscores", field="workspace"
+        )
+    return Workspace.objects.get_or_create(name=name)[0]
+
+
+@contextmanager
+def locked(workspace: Workspace) -> Iterator[None]:
+    """A transaction that no other locked one overlaps, so what it numbers commits in order.
+
+    Memory, the ledger and incidents share the one lock, which leaves no order of locks to get wrong.
+    """
+    with transaction.atomic():
+        Workspace.objects.select_for_update(no_key=True).values_list("pk").get(pk=workspace.pk)
+        yield
+
+
+def find(model: type[Row], workspace: Workspace, **lookup: object) -> Row:
+    """Another workspace's row, a missing one and a malformed id all look the same."""
+    try:
+        row = model._default_manager.filter(workspace=workspace, **lookup).first()
+    except (ValidationError, ValueError):
+        row = None
+    if row is None:
+        raise NotFoundError(f"There is no such {model._meta.verbose_name} in the workspace {workspace}.")
+    return row

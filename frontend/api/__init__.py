@@ -1,0 +1,1 @@
+"""The JSON API. Every module here is loaded, and lists its own `urlpatterns`."""

@@ -1,0 +1,49 @@
+from typing import Any
+
+from django.urls import path
+from pydantic import RootModel
+
+from causalops.access import Ability, Actor
+from causalops.errors import InvalidInputError
+from frontend.endpoint import PAGING, Endpoint, operation, page_of
+from incidents.lifecycle import edit_incident, open_incident
+from incidents.models.incidents import Incident
+from incidents.records import find_incident, incident_record, incident_records, visible_incidents
+from memory.record import IncidentRecord
+
+
+class IncidentChanges(RootModel[dict[str, Any]]):
+    """Fields of the incident record to replace; null clears one."""
+
+
+class Incidents(Endpoint):
+    @operation(Ability.READ, query=["status", *PAGING])
+    def get(self, actor: Actor) -> dict[str, Any]:
+        incidents = visible_incidents(actor.workspace).order_by("-started_at", "-pk")
+        if status := self.request.query_params.get("status"):
+            if status not in Incident.Status.values:
+                raise InvalidInputError(
+                    f"should be one of {', '.join(Incident.Status.values)}", field="status"
+                )
+            incidents = incidents.filter(status=status)
+        return page_of(self.request, incidents, incident_records)
+
+    @operation(Ability.REPORT, body=IncidentRecord, status=201)
+    def post(self, actor: Actor, record: IncidentRecord) -> dict[str, Any]:
+        return incident_record(open_incident(record, actor=actor))
+
+
+class OneIncident(Endpoint):
+    @operation(Ability.READ)
+    def get(self, actor: Actor, key: str) -> dict[str, Any]:
+        return incident_record(find_incident(actor.workspace, key))
+
+    @operation(Ability.DECIDE, body=IncidentChanges)
+    def patch(self, actor: Actor, changes: IncidentChanges, key: str) -> dict[str, Any]:
+        return incident_record(edit_incident(find_incident(actor.workspace, key), changes.root, actor=actor))
+
+
+urlpatterns = [
+    path("api/incidents", Incidents.as_view()),
+    path("api/incidents/<str:key>", OneIncident.as_view()),
+]

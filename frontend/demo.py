@@ -1,0 +1,68 @@
+"""The demo workspace: invented incidents, moved in time so that the open ones have just begun."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+import causalops
+from causalops.access import Actor
+from causalops.errors import ConflictError
+from causalops.models.workspaces import Role, Workspace
+from causalops.validation import parse
+from causalops.workspaces import locked, workspace_named
+from incidents.catalogue import ServiceDefinition, define_service
+from incidents.importing.history import import_history
+from incidents.lifecycle import open_incident
+from incidents.records import visible_incidents
+from memory.models.store import Channel
+from memory.record import IncidentRecord
+from memory.revisions import Origin
+
+WRITTEN_AS_OF = datetime(2026, 1, 1, 12, tzinfo=UTC)
+HISTORY = Origin(Channel.HISTORY, "demo:history", "Demo data (invented)")
+
+
+def fixtures_folder() -> Path:
+    """Inside the package in a wheel, and beside it in a clone."""
+    package = Path(causalops.__file__).parent
+    return package / "fixtures" if (package / "fixtures").is_dir() else package.parent / "fixtures"
+
+
+def seed_demo() -> Workspace:
+    workspace = workspace_named("demo")
+    with locked(workspace):
+        workspace.refresh_from_db()
+        if workspace.is_demo:
+            return workspace
+        if visible_incidents(workspace).exists():
+            raise ConflictError(
+                "The workspace demo holds your own incidents, so no invented ones were added."
+            )
+        _fill(Actor(workspace, "Demo", Role.ADMIN))
+        workspace.is_demo = True
+        workspace.save()
+    return workspace
+
+
+def _fill(actor: Actor) -> None:
+    folder, shift = fixtures_folder(), timezone.now().replace(microsecond=0) - WRITTEN_AS_OF
+    for name, fields in json.loads((folder / "demo-services.json").read_bytes()).items():
+        define_service(parse(ServiceDefinition, {"name": name, **fields}), actor=actor)
+    records = [
+        parse(IncidentRecord, json.loads(line, object_hook=lambda fields: _shifted(fields, shift)))
+        for line in (folder / "demo.jsonl").read_bytes().splitlines()
+    ]
+    import_history(HISTORY, [(record.key, record) for record in records if record.resolved_at], actor=actor)
+    for record in records:
+        if not record.resolved_at:
+            open_incident(record, actor=actor)
+
+
+def _shifted(fields: dict[str, Any], shift: timedelta) -> dict[str, Any]:
+    return {
+        name: datetime.fromisoformat(value) + shift if name.endswith("_at") and value else value
+        for name, value in fields.items()
+    }

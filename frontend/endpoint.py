@@ -1,0 +1,153 @@
+"""What every API route shares: the token, the rate limit, parsing, refusals and paging."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db import OperationalError
+from django.db.models import QuerySet
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import BaseModel
+from redis import RedisError
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.throttling import BaseThrottle
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView, exception_handler
+
+from causalops.access import Ability, Actor
+from causalops.accounts import live_token
+from causalops.environment import text
+from causalops.errors import InvalidInputError, RefusedError, UnavailableError
+from causalops.models.workspaces import Token
+from causalops.validation import parse
+
+logger = logging.getLogger(__name__)
+
+PAGE_SIZE = 100
+MAX_PAGE_SIZE = 1_000
+MAX_OFFSET = 10**9
+PAGING = ("limit", "offset")
+
+Handler = Callable[..., Any]
+
+
+class BearerToken(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[Any, Token]:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            raise AuthenticationFailed("Send `Authorization: Bearer TOKEN`. `causalops token` prints one.")
+        token = live_token(secret.strip())
+        if token is None:
+            raise AuthenticationFailed("This token is unknown, expired or revoked.")
+        return token.membership.user, token
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class BearerTokenScheme(OpenApiAuthenticationExtension):
+    target_class = BearerToken
+    name = "token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class TokenRateLimit(BaseThrottle):
+    """Counted in the cache, which is Redis when there is one. Losing that lets requests through."""
+
+    def allow_request(self, request: Request, view: APIView) -> bool:
+        if not settings.RATE_LIMIT_PER_MINUTE or not isinstance(request.auth, Token):
+            return True
+        key = f"rate:{request.auth.pk}:{int(time.time() // 60)}"
+        try:
+            cache.add(key, 0, timeout=120)
+            return cache.incr(key) <= settings.RATE_LIMIT_PER_MINUTE
+        except (RedisError, ValueError):
+            return True
+
+    def wait(self) -> float:
+        return 60 - time.time() % 60
+
+
+class Endpoint(APIView):
+    authentication_classes = [BearerToken]
+    throttle_classes = [TokenRateLimit]
+
+
+def operation(
+    needs: Ability, *, body: type[BaseModel] | None = None, query: Sequence[str] = (), status: int = 200
+) -> Callable[[Handler], Handler]:
+    """Calls `method(self, actor, [parsed body], **path)`, and answers with the data or response it returns."""
+
+    def decorate(method: Handler) -> Handler:
+        @extend_schema(
+            request=body, responses={status: dict}, parameters=[OpenApiParameter(name) for name in query]
+        )
+        @wraps(method)
+        def handle(self: Endpoint, request: Request, **path: Any) -> Any:
+            assert isinstance(request.auth, Token)
+            actor = token_actor(request.auth)
+            actor.require(needs)
+            parsed = [parse(body, json_body(request))] if body else []
+            answer = method(self, actor, *parsed, **path)
+            return Response(answer, status=status) if isinstance(answer, dict) else answer
+
+        return handle
+
+    return decorate
+
+
+def token_actor(token: Token) -> Actor:
+    return Actor(token.workspace, token.membership.user.username, token.role)
+
+
+def json_body(request: Request) -> Any:
+    """Whatever the Content-Type says, since `curl -d` gets it wrong."""
+    try:
+        return json.loads(request.body or b"{}")
+    except RecursionError:
+        raise InvalidInputError("is nested too deeply", field="body") from None
+    except ValueError as error:
+        raise InvalidInputError(f"is not valid JSON: {error}", field="body") from None
+
+
+def page_of(request: Request, rows: QuerySet[Any] | Sequence[Any], present: Handler) -> dict[str, Any]:
+    """`present` turns one page of rows into their data, so that it can do so in a fixed number of queries."""
+    limit = _whole_number(request, "limit", PAGE_SIZE, range(1, MAX_PAGE_SIZE + 1))
+    offset = _whole_number(request, "offset", 0, range(MAX_OFFSET + 1))
+    found = list(rows[offset : offset + limit + 1])
+    base = text("CAUSALOPS_PUBLIC_URL").rstrip("/")
+    address = base + request.get_full_path() if base else request.build_absolute_uri()
+    following = replace_query_param(address, "offset", offset + limit) if len(found) > limit else None
+    return {"results": present(found[:limit]), "next": following}
+
+
+def each(present: Handler) -> Handler:
+    return lambda rows: [present(row) for row in rows]
+
+
+def explain_refusal(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, OperationalError):
+        logger.error("The database refused a request: %s", error)
+        error = UnavailableError("The database is unavailable or full. Try again.")
+    if not isinstance(error, RefusedError):
+        return exception_handler(error, context)
+    field = {"field": error.field} if isinstance(error, InvalidInputError) and error.field else {}
+    return Response({"detail": str(error), **field, **error.details}, status=error.status)
+
+
+def _whole_number(request: Request, name: str, default: int, allowed: range) -> int:
+    given = request.query_params.get(name) or str(default)
+    if not (given.isdecimal() and len(given) < 12 and int(given) in allowed):
+        raise InvalidInputError(f"should be a whole number from {allowed[0]} to {allowed[-1]}", field=name)
+    return int(given)

@@ -1,0 +1,90 @@
+import signal
+import socket
+import sys
+import threading
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import connection
+from waitress import create_server
+
+from causalops import environment
+from causalops.access import Actor
+from causalops.accounts import add_member, issue_sign_in_link
+from causalops.command import WorkspaceCommand
+from causalops.errors import InvalidInputError
+from causalops.models.workspaces import Role, Workspace
+from causalops.outbox.embedded import start_worker
+from causalops.outbox.sweeper import start_sweeper
+from frontend.demo import seed_demo
+from memory import embedding
+from memory.snapshot import current_snapshot
+
+SERVER_THREADS = 16
+MAX_CONNECTIONS = 500
+MAX_REQUEST_BYTES = 100 * 2**20
+WORKSPACES_TO_WARM = 8
+
+
+class Command(WorkspaceCommand):
+    help = "Migrate, then serve the pages, the API and a worker."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--demo", action="store_true", help="add a workspace of invented incidents")
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--user", help="whom the sign-in link is for; default: your login name")
+        parser.add_argument("--no-worker", action="store_true", help="leave jobs to separate workers")
+
+    def run(self, actor: Actor, **options: Any) -> None:
+        from causalops.wsgi import application
+
+        listener = _listen(options["host"], options["port"])
+        environment.remember_address(_address(options["host"], listener.getsockname()[1]))
+        embedding.embedder(wait_seconds=0)
+        workspaces = [actor.workspace, *([seed_demo()] if options["demo"] else [])]
+        memberships = [
+            add_member(workspace, options["user"] or actor.name, Role.ADMIN) for workspace in workspaces
+        ]
+        if not options["no_worker"]:
+            start_worker()
+            start_sweeper()
+        threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+        server = create_server(
+            application,
+            sockets=[listener],
+            threads=SERVER_THREADS,
+            connection_limit=MAX_CONNECTIONS,
+            max_request_body_size=MAX_REQUEST_BYTES,
+            asyncore_use_poll=True,
+            ident="CausalOps",
+        )
+        self.stdout.write(
+            f"CausalOps is serving at {environment.public_url()}, with its data in {environment.home()}"
+        )
+        self.stdout.write(f"Sign in (the link works once): {issue_sign_in_link(memberships[-1])}")
+        self.stdout.flush()
+        # waitress finishes the requests that it has begun when it sees SystemExit.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        server.run()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise InvalidInputError(
+            f"Cannot listen on {host}:{port} ({error}). Choose another with --port."
+        ) from None
+
+
+def _address(host: str, port: int) -> str:
+    name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+
+
+def _warm_up() -> None:
+    """So that the first analysis after a restart does not pay for loading memory."""
+    for workspace in Workspace.objects.order_by("created_at")[:WORKSPACES_TO_WARM]:
+        current_snapshot(workspace)
+    connection.close()

@@ -1,0 +1,1 @@
+"""The pages. Every module here is loaded, and lists its own `urlpatterns`."""

@@ -1,0 +1,77 @@
+"""Making an analysis: read memory, recall, ask the engine, and store the advice with its inputs."""
+
+from dataclasses import replace
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.utils import timezone
+
+from causalops import engine
+from causalops.access import Actor
+from causalops.engine.values import Case, Context, Recall
+from causalops.outbox.queueing import announce
+from causalops.plain import to_data
+from incidents.catalogue import dependencies, team_actions
+from incidents.models.analyses import Analysis
+from incidents.models.incidents import Incident
+from incidents.reasoning import Inputs
+from memory.fitting import load_model, model_for_analysis
+from memory.recall.builtin import Search, recall_cases
+from memory.recall.passages import query_for
+from memory.recall.related import related_memories
+from memory.snapshot import Snapshot, current_snapshot
+from memory.state import State
+
+ANALYSIS_STORED = "analysis.stored"
+
+
+def analyze_case(
+    case: Case, mode: str, *, actor: Actor, incident: Incident | None = None, analysis_id: UUID | None = None
+) -> Analysis:
+    """Runs here and now. Of two runs with one `analysis_id`, the first to finish is kept."""
+    workspace, now = actor.workspace, timezone.now()
+    snapshot = Snapshot(State.now(workspace)) if mode == Analysis.Mode.OFF else current_snapshot(workspace)
+    fitted = None if mode == Analysis.Mode.OFF else model_for_analysis(snapshot)
+    recall, report = _recall(snapshot, case) if mode == Analysis.Mode.ON else (Recall(), {})
+    context = replace(standing_context(snapshot, now.timestamp()), recall=recall)
+    advice = Inputs(case, snapshot.history, load_model(fitted.pk) if fitted else None, context).advice()
+
+    with transaction.atomic():
+        analysis, is_new = Analysis.objects.get_or_create(
+            pk=analysis_id or uuid4(),
+            workspace=workspace,
+            defaults={
+                "incident": incident,
+                "mode": mode,
+                "created_at": now,
+                "requested_by": actor.name,
+                "memory_revision": snapshot.state.revision,
+                "fitted_model": fitted,
+                "engine_version": engine.VERSION,
+                "case": to_data(case),
+                "context": to_data(context),
+                "advice": to_data(advice),
+                "report": report,
+            },
+        )
+        if is_new:
+            announce(workspace, ANALYSIS_STORED, analysis_id=str(analysis.pk))
+    return analysis
+
+
+def standing_context(snapshot: Snapshot, now: float) -> Context:
+    """The part of the context that is the same for any incident."""
+    workspace = snapshot.state.workspace
+    return Context(
+        now=now,
+        rules=tuple(sorted(snapshot.rules.values(), key=lambda rule: rule.id)),
+        dependencies=dependencies(workspace),
+        actions=team_actions(workspace),
+    )
+
+
+def _recall(snapshot: Snapshot, case: Case) -> tuple[Recall, dict[str, Any]]:
+    search = Search(snapshot, query_for(case))
+    report = {"recall": to_data(search.status), "related": related_memories(search)}
+    return recall_cases(search, snapshot, case), report

@@ -1,0 +1,65 @@
+"""A workspace's services, their dependencies, and its own actions."""
+
+from collections.abc import Collection
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from causalops.access import Ability, Actor
+from causalops.engine.values import BUILTIN_ACTIONS, TeamAction
+from causalops.errors import InvalidInputError
+from causalops.models.workspaces import Workspace
+from causalops.validation import Label, Labels, NotBlank, Number, Shape
+from incidents.models.catalogue import Action, Service
+
+
+class ServiceDefinition(Shape):
+    name: Annotated[Label, NotBlank]
+    depends_on: Labels = []
+    cost_per_minute: Annotated[Number, Field(ge=0)] | None = None
+
+
+class ActionDefinition(Shape):
+    name: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,59}$")]
+    label: Label = ""
+    risk: Literal["", "low", "medium", "high"] = ""
+    reversibility: Literal["", "easy", "moderate", "hard"] = ""
+    steps: Labels = []
+    runbook_url: Annotated[Label, Field(pattern=r"^(https?://\S+)?$")] = ""
+
+
+def define_service(definition: ServiceDefinition, *, actor: Actor) -> Service:
+    actor.require(Ability.ADMINISTER)
+    if definition.name in definition.depends_on:
+        raise InvalidInputError("a service cannot depend on itself", field="depends_on")
+    return Service.objects.update_or_create(
+        workspace=actor.workspace, name=definition.name, defaults=definition.model_dump()
+    )[0]
+
+
+def define_action(definition: ActionDefinition, *, actor: Actor) -> Action:
+    actor.require(Ability.ADMINISTER)
+    return Action.objects.update_or_create(
+        workspace=actor.workspace, name=definition.name, defaults=definition.model_dump()
+    )[0]
+
+
+def dependencies(workspace: Workspace) -> tuple[tuple[str, str], ...]:
+    services = Service.objects.filter(workspace=workspace).values_list("name", "depends_on")
+    return tuple(sorted((name, needed) for name, depends_on in services for needed in depends_on))
+
+
+def team_actions(workspace: Workspace) -> tuple[TeamAction, ...]:
+    return tuple(
+        TeamAction(own.name, own.label, own.risk, own.reversibility, tuple(own.steps), own.runbook_url)
+        for own in Action.objects.filter(workspace=workspace).order_by("name")
+    )
+
+
+def action_names(workspace: Workspace) -> list[str]:
+    return list(dict.fromkeys([*BUILTIN_ACTIONS, *(action.name for action in team_actions(workspace))]))
+
+
+def check_action(name: str, known: Collection[str], *, field: str = "action") -> None:
+    if name not in known:
+        raise InvalidInputError(f"{name!r} is not an action here; use one of {', '.join(known)}", field=field)

@@ -1,0 +1,26 @@
+from dataclasses import replace
+from uuid import UUID
+
+from causalops.access import system
+from causalops.models.workspaces import Workspace
+from causalops.outbox.registry import job
+from incidents.analyzing import analyze_case
+from incidents.models.analyses import Analysis
+from incidents.records import find_incident, incident_case
+from incidents.requesting import standing_analysis
+
+
+@job("incidents.analyze", max_tries=2)
+def analyze_on_request(
+    workspace: Workspace, key: str, mode: str, analysis_id: str, requested_by: str
+) -> None:
+    incident = find_incident(workspace, key)
+    actor = replace(system(workspace), name=requested_by)
+    analyze_case(incident_case(incident), mode, actor=actor, incident=incident, analysis_id=UUID(analysis_id))
+
+
+@job("incidents.refresh")
+def have_analysis_waiting(workspace: Workspace, key: str) -> None:
+    incident = find_incident(workspace, key)
+    if standing_analysis(incident, Analysis.Mode.ON) is None:
+        analyze_case(incident_case(incident), Analysis.Mode.ON, actor=system(workspace), incident=incident)

@@ -1,0 +1,149 @@
+"""Opening, editing, resolving and reopening incidents."""
+
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from causalops.access import Ability, Actor
+from causalops.errors import ConflictError, InvalidInputError
+from causalops.outbox.queueing import announce, enqueue
+from causalops.validation import parse
+from causalops.workspaces import locked
+from incidents.catalogue import action_names, check_action
+from incidents.models.incidents import Attempt, Event, Incident
+from incidents.remembering import remember_incident
+from memory.cases import Account, RecordData, is_precedent
+from memory.record import IncidentRecord
+
+INCIDENT_CHANGED = "incident.changed"
+# Changes come in bursts, and one analysis can serve them all.
+ANALYSIS_DELAY_SECONDS = 0.5
+NEXT_KEY_LOOKBACK = 200
+
+
+def open_incident(record: IncidentRecord, *, actor: Actor) -> Incident:
+    actor.require(Ability.REPORT)
+    known_actions = action_names(actor.workspace)
+    for index, attempt in enumerate(record.interventions):
+        check_action(attempt.action, known_actions, field=f"interventions[{index}].action")
+    now = timezone.now()
+    data = record.model_copy(update={"started_at": record.started_at or record.resolved_at or now}).to_data()
+    # An incident that arrives with its ending goes straight into memory.
+    if is_precedent([Account(data)]):
+        actor.require(Ability.DECIDE)
+
+    with locked(actor.workspace):
+        if Incident.objects.filter(workspace=actor.workspace, key=record.key).exists():
+            raise ConflictError(f"key: there is already an incident {record.key}.", key=record.key)
+        incident = Incident(workspace=actor.workspace, status=status_of(data))
+        incident.set_details({**data, "key": record.key or _next_key(actor)})
+        incident.save()
+        for told in data.get("interventions", ()):
+            add_attempt(incident, told, actor=actor, outcome_at=now)
+        log_event(incident, "opened", "Opened", actor=actor)
+        incident_changed(incident, actor=actor)
+    return incident
+
+
+def edit_incident(incident: Incident, changes: dict[str, Any], *, actor: Actor) -> Incident:
+    """Replaces the named fields of the record; null clears one."""
+    actor.require(Ability.DECIDE)
+    for name in changes:
+        if name in ("key", "interventions", "resolved_at") or name not in IncidentRecord.model_fields:
+            raise InvalidInputError("cannot be changed here", field=name)
+    with locked(actor.workspace):
+        incident.refresh_from_db()
+        before = incident.details
+        incident.set_details(parse(IncidentRecord, {**before, **changes}).to_data())
+        if changed := [name for name in changes if before.get(name) != incident.details.get(name)]:
+            incident.save()
+            log_event(incident, "edited", f"Changed {', '.join(changed).replace('_', ' ')}", actor=actor)
+            incident_changed(incident, actor=actor)
+    return incident
+
+
+def answer_question(incident: Incident, condition: str, holds: bool | None, *, actor: Actor) -> Incident:
+    """Records that a condition holds, is absent, or (None) is not known."""
+    with locked(actor.workspace):
+        incident.refresh_from_db()
+        changes = {
+            name: [
+                known for known in incident.details.get(name, ()) if known.casefold() != condition.casefold()
+            ]
+            for name in ("conditions", "ruled_out")
+        }
+        if holds is not None:
+            changes["conditions" if holds else "ruled_out"].append(condition)
+        return edit_incident(incident, changes, actor=actor)
+
+
+def change_status(
+    incident: Incident, status: str, *, actor: Actor, reason: str = "", at: datetime | None = None
+) -> Incident:
+    """Resolves, reopens or dismisses."""
+    actor.require(Ability.DECIDE)
+    with locked(actor.workspace):
+        incident.refresh_from_db()
+        if incident.status != status:
+            set_status(incident, status, actor=actor, reason=reason, at=at)
+            incident_changed(incident, actor=actor)
+    return incident
+
+
+def set_status(
+    incident: Incident, status: str, *, actor: Actor, reason: str = "", at: datetime | None = None
+) -> None:
+    """A step of a larger write, which holds the lock and ends with `incident_changed`."""
+    resolved_at = (
+        max(at or timezone.now(), incident.started_at) if status == Incident.Status.RESOLVED else None
+    )
+    incident.set_details(parse(IncidentRecord, {**incident.details, "resolved_at": resolved_at}).to_data())
+    incident.status = status
+    incident.save()
+    kind = "reopened" if status == Incident.Status.OPEN else str(status)
+    log_event(incident, kind, f"{kind.capitalize()}: {reason}" if reason else kind.capitalize(), actor=actor)
+
+
+def add_attempt(
+    incident: Incident, details: RecordData, *, actor: Actor, outcome_at: datetime | None
+) -> Attempt:
+    """A step of a larger write, like `set_status`."""
+    last = Attempt.objects.filter(incident=incident).last()
+    return Attempt.objects.create(
+        workspace=actor.workspace,
+        incident=incident,
+        details=details,
+        recorded_by=actor.name,
+        position=last.position + 1 if last else 0,
+        outcome_at=outcome_at,
+    )
+
+
+def incident_changed(incident: Incident, *, actor: Actor, settled: Attempt | None = None) -> None:
+    """The last step of every write to an incident: memory, the analysis and listeners follow it."""
+    remember_incident(incident, actor=actor, settled=settled)
+    if incident.status == Incident.Status.OPEN:
+        enqueue(actor.workspace, "incidents.refresh", delay_seconds=ANALYSIS_DELAY_SECONDS, key=incident.key)
+    announce(actor.workspace, INCIDENT_CHANGED, key=incident.key)
+
+
+def log_event(incident: Incident, kind: str, text: str, *, actor: Actor, **data: Any) -> Event:
+    return Event.objects.create(
+        workspace=actor.workspace, incident=incident, kind=kind, text=text, actor=actor.name, data=data
+    )
+
+
+def status_of(record: RecordData) -> str:
+    was_fixed = any(attempt["outcome"] == "success" for attempt in record.get("interventions", ()))
+    return Incident.Status.RESOLVED if was_fixed or "resolved_at" in record else Incident.Status.OPEN
+
+
+def _next_key(actor: Actor) -> str:
+    incidents = Incident.objects.filter(workspace=actor.workspace)
+    recent = incidents.order_by("-pk").values_list("key", flat=True)[:NEXT_KEY_LOOKBACK]
+    digits = (key.removeprefix("INC-") for key in recent if key.startswith("INC-"))
+    number = 1 + max((int(part) for part in digits if part.isdecimal() and len(part) < 12), default=0)
+    while incidents.filter(key=f"INC-{number:04d}").exists():
+        number += 1
+    return f"INC-{number:04d}"

@@ -1,0 +1,13 @@
+from typing import Any
+
+from causalops.access import Actor
+from causalops.command import WorkspaceCommand
+from incidents.records import exported_records
+
+
+class Command(WorkspaceCommand):
+    help = "Print the workspace's history as JSON Lines."
+
+    def run(self, actor: Actor, **options: Any) -> None:
+        for record in exported_records(actor.workspace):
+            self.print_json(record)

@@ -1,0 +1,78 @@
+from datetime import datetime
+from urllib.parse import quote
+
+from django.db import models
+from django.utils import timezone
+
+from causalops.models.workspaces import Owned, Public
+from memory.cases import RecordData
+from memory.models.store import Write
+
+
+class Incident(Owned):
+    """The working copy of an incident. What it teaches is in memory, where nothing changes."""
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        RESOLVED = "resolved"
+        DISMISSED = "dismissed"
+
+    key = models.CharField(max_length=200)
+    status = models.CharField(max_length=12, choices=Status, default=Status.OPEN)
+    # The incident record without its attempts. The four columns below copy from it, for lists.
+    details = models.JSONField()
+    title = models.TextField()
+    service = models.TextField(blank=True)
+    environment = models.TextField(blank=True)
+    started_at = models.DateTimeField()
+    # The import that brought it, which hides it until that is published. Null if it was opened here.
+    write = models.ForeignKey(Write, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "key"], name="one_incident_per_key")]
+        indexes = [
+            models.Index(fields=["workspace", "-started_at"]),
+            models.Index(fields=["workspace", "status", "-started_at"]),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return f"/incidents/{quote(self.key, safe='')}"
+
+    def set_details(self, record: RecordData) -> None:
+        self.details = {name: value for name, value in record.items() if name != "interventions"}
+        self.key, self.title = record["key"], record["title"]
+        self.service, self.environment = record.get("service", ""), record.get("environment", "")
+        known_time = record.get("started_at") or record.get("resolved_at")
+        self.started_at = (
+            datetime.fromisoformat(known_time) if known_time else self.started_at or timezone.now()
+        )
+
+
+class Attempt(Public):
+    """Something tried and recorded here. Attempts that a file told of stay in memory, under their source."""
+
+    incident = models.ForeignKey(Incident, models.CASCADE, related_name="attempts")
+    # An intervention, as in the incident record.
+    details = models.JSONField()
+    recorded_by = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+    position = models.PositiveIntegerField()
+    # Null while an approved attempt awaits its outcome.
+    outcome_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["position"]
+
+
+class Event(Owned):
+    """A line of an incident's timeline."""
+
+    incident = models.ForeignKey(Incident, models.CASCADE, related_name="events")
+    at = models.DateTimeField(default=timezone.now)
+    kind = models.CharField(max_length=30)
+    actor = models.TextField(blank=True)
+    text = models.TextField()
+    data = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["at", "pk"]

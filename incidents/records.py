@@ -1,0 +1,72 @@
+"""Reading incidents as records, with the attempts recorded here and those that sources told of."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from django.db.models import Q, QuerySet, prefetch_related_objects
+
+from causalops.engine.values import Case
+from causalops.errors import NotFoundError
+from causalops.models.workspaces import Workspace
+from causalops.redaction import clean_text
+from incidents.models.incidents import Attempt, Incident
+from memory.cases import Account, RecordData, accounts_of, merged_record, to_case
+from memory.models.store import Channel
+from memory.state import State
+
+BATCH_INCIDENTS = 500
+
+
+def visible_incidents(workspace: Workspace) -> QuerySet[Incident]:
+    return Incident.objects.filter(Q(write=None) | Q(write__revision__isnull=False), workspace=workspace)
+
+
+def find_incident(workspace: Workspace, key: str) -> Incident:
+    key = clean_text(key)
+    incident = visible_incidents(workspace).filter(key=key).first()
+    if incident is None:
+        raise NotFoundError(f"There is no incident {key} in the workspace {workspace}.")
+    return incident
+
+
+def incident_case(incident: Incident) -> Case:
+    """The incident as the engine sees it now."""
+    attempts = [attempt.details for attempt in Attempt.objects.filter(incident=incident)]
+    told = accounts_of(State.now(incident.workspace), [incident.key]).get(incident.key, [])
+    return to_case(_with_own_account(incident, attempts, told))
+
+
+def incident_record(incident: Incident) -> RecordData:
+    return incident_records([Incident.objects.get(pk=incident.pk)])[0]
+
+
+def incident_records(incidents: Sequence[Incident]) -> list[RecordData]:
+    """In a fixed number of queries."""
+    return [{**record, "status": incident.status} for incident, record, _ in _read(incidents)]
+
+
+def exported_records(workspace: Workspace) -> Iterator[RecordData]:
+    """All history, oldest first, less what was dismissed or stands only on a retracted source."""
+    incidents = visible_incidents(workspace).exclude(status=Incident.Status.DISMISSED)
+    rows = incidents.order_by("started_at", "pk").iterator(BATCH_INCIDENTS)
+    while batch := list(islice(rows, BATCH_INCIDENTS)):
+        yield from (record for _, record, stands in _read(batch) if stands)
+
+
+def _read(incidents: Sequence[Incident]) -> Iterator[tuple[Incident, RecordData, bool]]:
+    if not incidents:
+        return
+    prefetch_related_objects(incidents, "attempts")
+    accounts = accounts_of(State.now(incidents[0].workspace), [incident.key for incident in incidents])
+    for incident in incidents:
+        attempts = [attempt.details for attempt in incident.attempts.all()]
+        told = accounts.get(incident.key, [])
+        was_told = incident.write_id is not None or any(
+            attempt["outcome"] != "unknown" for attempt in attempts
+        )
+        yield incident, merged_record(_with_own_account(incident, attempts, told)), bool(told) or not was_told
+
+
+def _with_own_account(incident: Incident, attempts: list[RecordData], told: list[Account]) -> list[Account]:
+    own = Account({**incident.details, "interventions": attempts})
+    return [own, *(account for account in told if account.channel != Channel.RESPONDER)]

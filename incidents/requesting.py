@@ -1,0 +1,74 @@
+"""Asking for an analysis: a worker makes it, unless the broker is down or the queue is slow."""
+
+from uuid import uuid4
+
+from causalops import engine
+from causalops.access import Ability, Actor
+from causalops.errors import InvalidInputError
+from causalops.outbox.queueing import enqueue
+from causalops.outbox.running import wait_for
+from causalops.plain import to_data
+from incidents.analyzing import analyze_case
+from incidents.catalogue import dependencies, team_actions
+from incidents.models.analyses import Analysis
+from incidents.models.incidents import Incident
+from incidents.records import incident_case
+from memory import embedding
+from memory.revisions import head_revision
+
+QUEUE_WAIT_SECONDS = 0.3
+WORKER_WAIT_SECONDS = 10.0
+
+
+def memory_mode(name: str | None) -> str:
+    mode = (name or Analysis.Mode.ON).lower()
+    if mode not in Analysis.Mode.values:
+        raise InvalidInputError(f"should be one of {', '.join(Analysis.Mode.values)}", field="memory")
+    return mode
+
+
+def request_analysis(incident: Incident, mode: str, *, actor: Actor) -> Analysis:
+    actor.require(Ability.ANALYZE)
+    return _from_worker_or_here(incident, mode, actor)
+
+
+def current_analysis(incident: Incident, mode: str, *, actor: Actor) -> Analysis:
+    """The stored analysis while its inputs stand, and otherwise a new one. Any reader may ask."""
+    return standing_analysis(incident, mode) or _from_worker_or_here(incident, mode, actor)
+
+
+def latest_analysis(incident: Incident, mode: str = Analysis.Mode.ON) -> Analysis | None:
+    return Analysis.objects.filter(incident=incident, mode=mode).order_by("-created_at").first()
+
+
+def standing_analysis(incident: Incident, mode: str) -> Analysis | None:
+    latest, workspace = latest_analysis(incident, mode), incident.workspace
+    if latest is None:
+        return None
+    stands = (
+        latest.engine_version == engine.VERSION
+        and (mode == Analysis.Mode.OFF or latest.memory_revision == head_revision(workspace))
+        and latest.case == to_data(incident_case(incident))
+        and latest.context["dependencies"] == to_data(dependencies(workspace))
+        and latest.context["actions"] == [to_data(action) for action in team_actions(workspace)]
+        and not (
+            latest.report.get("recall", {}).get("embeddings") == "loading" and embedding.status() == "ok"
+        )
+    )
+    return latest if stands else None
+
+
+def _from_worker_or_here(incident: Incident, mode: str, actor: Actor) -> Analysis:
+    analysis_id = uuid4()
+    job = enqueue(
+        actor.workspace,
+        "incidents.analyze",
+        key=incident.key,
+        mode=mode,
+        analysis_id=str(analysis_id),
+        requested_by=actor.name,
+    )
+    wait_for(job, queue_seconds=QUEUE_WAIT_SECONDS, work_seconds=WORKER_WAIT_SECONDS)
+    return Analysis.objects.filter(pk=analysis_id).first() or analyze_case(
+        incident_case(incident), mode, actor=actor, incident=incident, analysis_id=analysis_id
+    )

@@ -1,0 +1,181 @@
+"""A person approves or rejects one branch of one analysis. Nothing is executed, and nothing is learned yet."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import Field, field_validator
+
+from causalops.access import Ability, Actor
+from causalops.digests import digest
+from causalops.engine.advice import Advice, Branch
+from causalops.engine.values import Case
+from causalops.errors import ConflictError, InvalidInputError
+from causalops.outbox.queueing import announce
+from causalops.plain import to_data
+from causalops.validation import Label, Labels, NotBlank, Shape, Text
+from causalops.workspaces import locked
+from incidents.lifecycle import add_attempt, incident_changed, log_event
+from incidents.models.analyses import Analysis
+from incidents.models.incidents import Incident
+from incidents.reasoning import recorded_advice, recorded_inputs
+from incidents.records import incident_case
+from ledger import chain
+from ledger.models.chain import LedgerEntry
+from ledger.models.decisions import Decision
+from memory.record import ActionName
+
+DECISION_APPROVED = "decision.approved"
+
+
+class Approval(Shape):
+    action: ActionName
+    target: Label = Field("", description="The branch's own target when not given.")
+    note: Text = ""
+    alongside: Labels = Field(
+        [], description="The decisions awaiting an outcome that this is meant to overlap."
+    )
+
+    @field_validator("alongside", mode="before")
+    @classmethod
+    def _accept_one(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+
+class Rejection(Shape):
+    action: ActionName
+    reason: Annotated[Text, NotBlank]
+
+
+def approve_branch(analysis: Analysis, approval: Approval, *, actor: Actor) -> Decision:
+    """Approving the same branch of the same analysis again returns the first decision."""
+    actor.require(Ability.DECIDE)
+    incident, branch = _incident_of(analysis), _branch(analysis, approval.action)
+    target = approval.target or branch.target
+    with locked(actor.workspace):
+        repeats = analysis.decisions.filter(action=branch.action)
+        if repeat := (repeats.filter(target=target) if approval.target else repeats).first():
+            return repeat
+        incident.refresh_from_db()
+        _refuse_overlap(incident, approval.alongside)
+        _refuse_stale(analysis, incident_case(incident), branch)
+
+        now = timezone.now()
+        details = {
+            "action": branch.action,
+            "target": target,
+            "started_at": to_data(now),
+            "outcome": "unknown",
+        }
+        texts = {"incident": incident.key, "target": target, "note": approval.note}
+        decision = Decision.objects.create(
+            workspace=actor.workspace,
+            analysis=analysis,
+            attempt=add_attempt(
+                incident, {k: v for k, v in details.items() if v}, actor=actor, outcome_at=None
+            ),
+            entry=chain.append("approval", _facts(analysis, branch), texts, actor=actor),
+            action=branch.action,
+            target=target,
+            note=approval.note,
+            approved_by=actor.name,
+            approved_at=now,
+        )
+        log_event(incident, "approved", f"Approved: {branch.label}", actor=actor, decision=str(decision.pk))
+        incident_changed(incident, actor=actor)
+        announce(actor.workspace, DECISION_APPROVED, decision_id=str(decision.pk))
+    return decision
+
+
+def reject_branch(analysis: Analysis, rejection: Rejection, *, actor: Actor) -> LedgerEntry:
+    actor.require(Ability.DECIDE)
+    incident, branch = _incident_of(analysis), _branch(analysis, rejection.action)
+    with locked(actor.workspace):
+        text = f"Rejected: {branch.label}. {rejection.reason}"
+        log_event(incident, "rejected", text, actor=actor, action=branch.action)
+        texts = {"incident": incident.key, "reason": rejection.reason}
+        return chain.append("rejection", _facts(analysis, branch), texts, actor=actor)
+
+
+def awaiting_outcome(incident: Incident) -> QuerySet[Decision]:
+    return Decision.objects.filter(attempt__incident=incident, attempt__outcome_at=None).order_by(
+        "approved_at"
+    )
+
+
+def decision_data(decision: Decision) -> dict[str, Any]:
+    attempt = decision.attempt
+    return {
+        **attempt.details,
+        "id": str(decision.pk),
+        "analysis": str(decision.analysis_id),
+        "incident": attempt.incident.key,
+        "target": decision.target,
+        "note": decision.note,
+        "approved_by": decision.approved_by,
+        "approved_at": to_data(decision.approved_at),
+        "awaiting_outcome": attempt.outcome_at is None,
+    }
+
+
+def _incident_of(analysis: Analysis) -> Incident:
+    if analysis.incident is None:
+        raise ConflictError("This analysis is of a file. Open the incident, and decide on its analysis.")
+    return analysis.incident
+
+
+def _branch(analysis: Analysis, action: str) -> Branch:
+    branches = {branch.action: branch for branch in recorded_advice(analysis).branches}
+    if action not in branches:
+        raise InvalidInputError(
+            f"{action!r} is not a branch of this analysis ({', '.join(branches)}); "
+            "record anything else as an intervention on the incident",
+            field="action",
+        )
+    return branches[action]
+
+
+def _refuse_overlap(incident: Incident, alongside: list[str]) -> None:
+    waiting = list(awaiting_outcome(incident))
+    if waiting and not any(str(decision.pk) in alongside for decision in waiting):
+        other = waiting[-1]
+        raise ConflictError(
+            f"{other.approved_by} approved {other.action.replace('_', ' ')}, which awaits its outcome. "
+            "Record that first, or approve this alongside it.",
+            reason="awaiting_outcome",
+            decision=str(other.pk),
+        )
+
+
+def _refuse_stale(analysis: Analysis, case: Case, branch: Branch) -> None:
+    """Only the incident's own news counts, so both sides are judged on the memory that the analysis read."""
+    if to_data(case) == analysis.case:
+        return
+    inputs = recorded_inputs(analysis)
+    then, now = inputs.advice(), replace(inputs, incident=case).advice()
+    if against := _rules_against(now, branch.action) - _rules_against(then, branch.action):
+        news = f"a rule now speaks against “{branch.label}” ({', '.join(sorted(against))})"
+    elif now.branches[0].action != then.branches[0].action:
+        news = f"“{now.branches[0].label}” now comes first"
+    else:
+        return
+    raise ConflictError(
+        f"The incident has changed since this analysis: {news}. Analyse it again.", reason="stale"
+    )
+
+
+def _rules_against(advice: Advice, action: str) -> set[str]:
+    rules = (rule for branch in advice.branches if branch.action == action for rule in branch.not_when)
+    return {rule.condition for rule in rules if rule.applies}
+
+
+def _facts(analysis: Analysis, branch: Branch) -> dict[str, Any]:
+    return {
+        "action": branch.action,
+        "p_success": branch.p_success,
+        "recommended": analysis.advice["recommended"],
+        "memory": str(analysis.mode),
+        "memory_revision": analysis.memory_revision,
+        "analysis_digest": digest([str(analysis.pk), to_data(recorded_advice(analysis))]),
+    }

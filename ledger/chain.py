@@ -1,0 +1,77 @@
+"""The hash chain: each entry's hash covers its facts, digests of its text, and the hash before it."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from causalops.access import Actor
+from causalops.digests import canonical
+from causalops.models.workspaces import Workspace
+from causalops.plain import to_data
+from causalops.workspaces import locked
+from ledger.models.chain import LedgerEntry, LedgerHead, LedgerText
+
+FORMAT = 1
+GENESIS = "0" * 64
+
+
+def append(kind: str, facts: Mapping[str, Any], texts: Mapping[str, str], *, actor: Actor) -> LedgerEntry:
+    """`facts` are numbers and fixed words. Whatever a person or a sender wrote goes in `texts`."""
+    workspace = actor.workspace
+    rows = [
+        LedgerText(workspace=workspace, name=name, text=text, salt=secrets.token_hex(16))
+        for name, text in {"actor": actor.name, **texts}.items()
+        if text
+    ]
+    with locked(workspace):
+        head, _ = LedgerHead.objects.get_or_create(
+            workspace=workspace, defaults={"sequence": 0, "hash": GENESIS}
+        )
+        body = canonical(
+            {
+                "format": FORMAT,
+                "sequence": head.sequence + 1,
+                "previous_hash": head.hash,
+                "at": to_data(timezone.now()),
+                "kind": kind,
+                "facts": facts,
+                "texts": {row.name: text_digest(row) for row in rows},
+            }
+        )
+        head.sequence, head.hash = head.sequence + 1, hash_of(body)
+        head.save()
+        entry = LedgerEntry.objects.create(
+            workspace=workspace, sequence=head.sequence, canonical=body, hash=head.hash
+        )
+        for row in rows:
+            row.entry = entry
+        LedgerText.objects.bulk_create(rows)
+    return entry
+
+
+def entries(workspace: Workspace) -> QuerySet[LedgerEntry]:
+    return LedgerEntry.objects.filter(workspace=workspace).prefetch_related("texts").order_by("sequence")
+
+
+def entry_data(entry: LedgerEntry) -> dict[str, Any]:
+    body = json.loads(entry.canonical)
+    return {
+        **{name: body[name] for name in ("sequence", "at", "kind")},
+        **body["facts"],
+        **{row.name: row.text for row in entry.texts.all()},
+        "previous_hash": body["previous_hash"],
+        "hash": entry.hash,
+    }
+
+
+def hash_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def text_digest(row: LedgerText) -> str:
+    return hash_of(row.salt + row.text)

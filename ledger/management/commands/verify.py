@@ -1,0 +1,25 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import CommandError
+
+from causalops.access import Actor
+from causalops.command import WorkspaceCommand
+from ledger.verifying import verify_ledger
+
+
+class Command(WorkspaceCommand):
+    help = "Check the ledger's chain, and print its head hash."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--head", default="", help="a head hash printed earlier, which must still be there"
+        )
+
+    def run(self, actor: Actor, **options: Any) -> None:
+        found = verify_ledger(actor.workspace, exported_head=options["head"].strip().lower())
+        if found.problem:
+            raise CommandError(f"The ledger of {actor.workspace} is broken. {found.problem}")
+        self.stdout.write(
+            f"The ledger of {actor.workspace} is intact. Entries: {found.entries:,}. Head: {found.head}"
+        )

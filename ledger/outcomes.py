@@ -1,0 +1,106 @@
+"""What came of an attempt goes to the ledger and to memory in one transaction."""
+
+from django.utils import timezone
+
+from causalops.access import Ability, Actor
+from causalops.errors import InvalidInputError
+from causalops.outbox.queueing import announce
+from causalops.workspaces import locked
+from incidents.catalogue import action_names, check_action
+from incidents.lifecycle import add_attempt, incident_changed, log_event, set_status
+from incidents.models.incidents import Attempt, Incident
+from ledger import chain
+from ledger.models.decisions import Decision
+from memory.cases import RecordData, describe_attempt
+from memory.record import Intervention, Result
+
+OUTCOME_RECORDED = "outcome.recorded"
+_FACTS = ("action", "outcome", "recovery_seconds", "recurred_after_seconds", "made_worse", "shared_credit")
+_TEXTS = ("target", "why", "side_effects")
+_LISTS = ("conditions", "not_when", "steps")
+
+
+def record_outcome(decision: Decision, result: Result, *, actor: Actor) -> Decision:
+    """Another outcome corrects the first, and the same one again changes nothing."""
+    settle_attempt(decision.attempt, result, actor=actor)
+    return decision
+
+
+def settle_attempt(attempt: Attempt, result: Result, *, actor: Actor) -> Attempt:
+    actor.require(Ability.DECIDE)
+    if "outcome" not in result.model_fields_set:
+        raise InvalidInputError("is required", field="outcome")
+    with locked(actor.workspace):
+        attempt.refresh_from_db()
+        before = attempt.details if attempt.outcome_at else None
+        kept = {name: value for name, value in attempt.details.items() if name not in Result.model_fields}
+        # A correction does not move the attempt to today's conditions.
+        details = _completed({**kept, **_data(result)}, before or attempt.incident.details)
+        if details != before:
+            attempt.details, attempt.outcome_at = details, timezone.now()
+            attempt.save()
+            _learn(
+                attempt,
+                "correction" if before else "outcome",
+                actor,
+                was=before["outcome"] if before else None,
+            )
+    return attempt
+
+
+def record_intervention(incident: Incident, intervention: Intervention, *, actor: Actor) -> Attempt:
+    """Something done without an approval. With no outcome given, it awaits one."""
+    actor.require(Ability.DECIDE)
+    check_action(intervention.action, action_names(actor.workspace))
+    now = timezone.now()
+    told = _data(intervention.model_copy(update={"started_at": intervention.started_at or now}))
+    with locked(actor.workspace):
+        incident.refresh_from_db()
+        outcome_at = now if "outcome" in intervention.model_fields_set else None
+        attempt = add_attempt(
+            incident, _completed(told, incident.details), actor=actor, outcome_at=outcome_at
+        )
+        _learn(attempt, "intervention", actor, was=None)
+    return attempt
+
+
+def _learn(attempt: Attempt, kind: str, actor: Actor, *, was: str | None) -> None:
+    incident, details = attempt.incident, attempt.details
+    incident.refresh_from_db()
+    decision = Decision.objects.filter(attempt=attempt).select_related("entry").first()
+    facts = {name: details[name] for name in _FACTS if name in details}
+    texts = {name: details.get(name, "") for name in _TEXTS}
+    lists = {name: "\n".join(details.get(name, ())) for name in _LISTS}
+    approval = {"approval": decision.entry.sequence} if decision else {}
+    chain.append(kind, {**facts, **approval}, {"incident": incident.key, **texts, **lists}, actor=actor)
+    log_event(
+        incident,
+        kind,
+        describe_attempt(details),
+        actor=actor,
+        outcome=details["outcome"],
+        attempt=str(attempt.pk),
+    )
+    _follow_with_status(incident, details["outcome"], was, actor)
+    incident_changed(incident, actor=actor, settled=attempt if attempt.outcome_at else None)
+    announce(actor.workspace, OUTCOME_RECORDED, attempt_id=str(attempt.pk))
+
+
+def _follow_with_status(incident: Incident, outcome: str, was: str | None, actor: Actor) -> None:
+    if outcome == "success" and incident.status == Incident.Status.OPEN:
+        set_status(incident, Incident.Status.RESOLVED, actor=actor, reason="a fix worked")
+    elif was == "success" and incident.status == Incident.Status.RESOLVED and not _has_a_fix(incident):
+        set_status(incident, Incident.Status.OPEN, actor=actor, reason="the fix did not hold")
+
+
+def _has_a_fix(incident: Incident) -> bool:
+    return Attempt.objects.filter(incident=incident, details__outcome="success").exists()
+
+
+def _data(result: Result) -> RecordData:
+    return {"outcome": result.outcome, **result.model_dump(mode="json", exclude_defaults=True)}
+
+
+def _completed(details: RecordData, at_the_time: RecordData) -> RecordData:
+    conditions = details.get("conditions") or at_the_time.get("conditions")
+    return {**details, "conditions": conditions} if conditions else details

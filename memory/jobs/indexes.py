@@ -1,0 +1,28 @@
+from causalops.models.workspaces import Workspace
+from causalops.outbox.queueing import enqueue
+from causalops.outbox.registry import job
+from memory import embedding
+from memory.catching_up import embed_pending
+from memory.fitting import refit_if_due
+from memory.revisions import MEMORY_WRITTEN
+from memory.snapshot import current_snapshot
+
+MEMORIES_PER_JOB = 512
+
+
+# The periodic run picks up what was written while the model could not be loaded.
+@job(
+    "memory.embed",
+    on=(MEMORY_WRITTEN,),
+    every_seconds=embedding.RETRY_AFTER_SECONDS,
+    lease_seconds=300,
+    enabled=lambda: embedding.model_name() is not None,
+)
+def embed(workspace: Workspace) -> None:
+    if embed_pending(workspace, limit=MEMORIES_PER_JOB):
+        enqueue(workspace, "memory.embed")
+
+
+@job("memory.fit", on=(MEMORY_WRITTEN,), lease_seconds=300)
+def refit(workspace: Workspace) -> None:
+    refit_if_due(current_snapshot(workspace))

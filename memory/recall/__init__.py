@@ -1,0 +1,1 @@
+"""Built-in recall: keywords and local embeddings over memory."""

@@ -1,0 +1,86 @@
+"""Searching a snapshot by keywords and by meaning. The engine fuses the two rankings."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from causalops.engine.values import Case, Hit, NearTerms, Recall
+from memory import embedding
+from memory.recall.keywords import Ids, Scores
+from memory.recall.passages import query_for
+from memory.recall.vectors import vector_index
+from memory.snapshot import Document, Snapshot, terms_of
+
+MAX_HITS_PER_SIGNAL = 50
+MODEL_WAIT_SECONDS = 2.0
+_LIKELY_ENOUGH = 1_000
+
+Ranking = Iterator[tuple[Document, float]]
+
+
+@dataclass(frozen=True)
+class RecallStatus:
+    embeddings: str  # "ok", "off", "loading" or "unavailable"
+    model: str | None
+    pending_embeddings: int = 0
+
+
+class Search:
+    """One query, scored once against everything, and then ranked for whichever documents are wanted."""
+
+    def __init__(self, snapshot: Snapshot, query: str) -> None:
+        self._snapshot = snapshot
+        self._scores = {"keyword": snapshot.keywords.search(query)}
+        self._embedder = embedding.embedder(MODEL_WAIT_SECONDS)
+        self.status = RecallStatus(embedding.status(), embedding.model_name())
+        if self._embedder:
+            self._vectors = vector_index(snapshot.state.workspace.pk, self._embedder.name)
+            self._scores["embedding"] = self._vectors.search(self._embedder.embed([query])[0])
+            pending = len(snapshot.documents.keys() - self._vectors.embedded)
+            self.status = RecallStatus("ok", self._embedder.name, pending)
+
+    def rankings(self, wanted: Callable[[Document], bool]) -> dict[str, Ranking]:
+        """By signal, the live documents that are wanted, best first, each once, with its score."""
+        return {signal: self._ranking(*scored, wanted) for signal, scored in self._scores.items()}
+
+    def near_terms(self, terms: set[str]) -> list[NearTerms]:
+        if not self._embedder:
+            return []
+        return self._vectors.near_terms(terms, self._snapshot.common_terms, self._embedder)
+
+    def _ranking(self, ids: Ids, scores: Scores, wanted: Callable[[Document], bool]) -> Ranking:
+        seen = set()
+        for memory_id, score in _best_first(ids, scores):
+            document = self._snapshot.documents.get(memory_id)
+            if document and memory_id not in seen and wanted(document):
+                seen.add(memory_id)
+                yield document, score
+
+
+def recall_cases(search: Search, snapshot: Snapshot, incident: Case) -> Recall:
+    def is_other_precedent(document: Document) -> bool:
+        key = document.incident_key
+        return document.form == "case" and key != incident.key and key in snapshot.history
+
+    hits = []
+    for signal, ranking in search.rankings(is_other_precedent).items():
+        best: dict[str, float] = {}
+        for document, score in islice(ranking, MAX_HITS_PER_SIGNAL):
+            best.setdefault(document.incident_key, score)
+        hits += [Hit(key, signal, rank, score) for rank, (key, score) in enumerate(best.items(), 1)]
+    return Recall(tuple(hits), tuple(search.near_terms(terms_of(incident))))
+
+
+def builtin_recall(snapshot: Snapshot, incident: Case) -> Recall:
+    return recall_cases(Search(snapshot, query_for(incident)), snapshot, incident)
+
+
+def _best_first(ids: Ids, scores: Scores) -> Iterator[tuple[int, float]]:
+    """Sorts the best thousand first, since a reader rarely goes further."""
+    scores = scores.round(4)
+    floor = np.partition(scores, -_LIKELY_ENOUGH)[-_LIKELY_ENOUGH] if len(ids) > _LIKELY_ENOUGH else 0
+    for chosen in ((scores >= floor) & (scores > 0), (scores < floor) & (scores > 0)):
+        order = np.lexsort((-ids[chosen], -scores[chosen]))
+        yield from zip(ids[chosen][order].tolist(), scores[chosen][order].tolist(), strict=True)

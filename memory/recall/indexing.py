@@ -1,0 +1,48 @@
+"""Embedding what memory holds, after the write and never as part of it."""
+
+from causalops.models.workspaces import Workspace
+from causalops.workspaces import locked
+from memory.embedding import Embedder
+from memory.models.indexes import Embedding, TermEmbedding
+from memory.models.store import Memory
+from memory.recall.passages import passages
+from memory.recall.vectors import STORED_TYPE, vector_index
+from memory.snapshot import Snapshot
+
+BATCH_MEMORIES = 64
+
+
+def unembedded(snapshot: Snapshot, model_name: str) -> list[int]:
+    """Live memories that only keywords can find, newest first."""
+    embedded = vector_index(snapshot.state.workspace.pk, model_name).embedded
+    return sorted(snapshot.documents.keys() - embedded, reverse=True)
+
+
+def embed_memories(workspace: Workspace, memory_ids: list[int], embedder: Embedder) -> None:
+    rows = Memory.objects.filter(pk__in=memory_ids).values_list("pk", "text", "document")
+    texts = {pk: passages(text, document) for pk, text, document in rows}
+    vectors = iter(embedder.embed([passage for own in texts.values() for passage in own]).astype(STORED_TYPE))
+    embeddings = [
+        Embedding(
+            workspace=workspace,
+            memory_id=pk,
+            model=embedder.name,
+            passages=len(own),
+            vectors=b"".join(next(vectors).tobytes() for _ in own),
+        )
+        for pk, own in texts.items()
+    ]
+    with locked(workspace):
+        Embedding.objects.bulk_create(embeddings, ignore_conflicts=True)
+
+
+def embed_terms(snapshot: Snapshot, embedder: Embedder) -> None:
+    workspace = snapshot.state.workspace
+    known = vector_index(workspace.pk, embedder.name).term_rows
+    if terms := [term for term in snapshot.common_terms if term not in known]:
+        vectors = embedder.embed(terms).astype(STORED_TYPE)
+        with locked(workspace):
+            TermEmbedding.objects.bulk_create(
+                TermEmbedding(workspace=workspace, term=term, model=embedder.name, vector=vector.tobytes())
+                for term, vector in zip(terms, vectors, strict=True)
+            )

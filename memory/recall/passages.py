@@ -1,0 +1,28 @@
+"""What of a memory is searched, and what of an incident is searched for."""
+
+import textwrap
+
+from causalops.engine.values import Case
+
+# The model reads about 128 tokens of a text, and a vector of more says less about any of it.
+PASSAGE_CHARACTERS = 600
+MAX_PASSAGES = 24
+MAX_QUERY_CHARACTERS = 4_000
+
+
+def keyword_text(text: str, document: str) -> str:
+    return f"{text}\n{document}"
+
+
+def passages(text: str, document: str) -> list[str]:
+    """Each is embedded apart, and a memory scores as its best one."""
+    rest = textwrap.wrap(document[: PASSAGE_CHARACTERS * MAX_PASSAGES], PASSAGE_CHARACTERS)
+    return [text[: 2 * PASSAGE_CHARACTERS], *rest][:MAX_PASSAGES]
+
+
+def query_for(incident: Case) -> str:
+    """Built from what is seen, with the free text last because it is what a cut should lose."""
+    parts = [incident.title, incident.service, *incident.symptoms, *incident.conditions, incident.cause]
+    if incident.description != incident.title:
+        parts.append(incident.description)
+    return ". ".join(part for part in parts if part)[:MAX_QUERY_CHARACTERS]

@@ -1,0 +1,91 @@
+"""Writing to memory. Each write takes the workspace's next revision, in commit order."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Max
+from django.utils import timezone
+
+from causalops.access import Actor
+from causalops.digests import digest
+from causalops.errors import ConflictError
+from causalops.models.workspaces import Workspace
+from causalops.outbox.queueing import announce
+from causalops.redaction import clean_text
+from causalops.workspaces import locked
+from memory.models.store import Channel, Source, Write
+
+MEMORY_WRITTEN = "memory.written"
+DEFAULT_TRUST: dict[str, float] = {Channel.AGENT: 0.3}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Names a source, whether or not it has written before."""
+
+    channel: str
+    locator: str
+    name: str
+    trust: float | None = None
+
+
+def head_revision(workspace: Workspace) -> int:
+    return Write.objects.filter(workspace=workspace).aggregate(head=Max("revision"))["head"] or 0
+
+
+def revision_at(workspace: Workspace, moment: datetime) -> int:
+    writes = Write.objects.filter(workspace=workspace, at__lte=moment)
+    return writes.aggregate(head=Max("revision"))["head"] or 0
+
+
+def subject_of(*parts: object) -> str:
+    """A digest, so that it holds no text which might need purging."""
+    return digest([str(part) for part in parts])[:32]
+
+
+def open_source(actor: Actor, origin: Origin) -> Source:
+    trust = DEFAULT_TRUST.get(origin.channel, 1.0) if origin.trust is None else origin.trust
+    name = clean_text(origin.name)
+    source, _ = Source.objects.get_or_create(
+        workspace=actor.workspace,
+        locator=clean_text(origin.locator),
+        retracted_revision=None,
+        defaults={"name": name, "channel": origin.channel, "trust": trust, "added_by": actor.name},
+    )
+    if origin.trust is not None:
+        source.trust = origin.trust
+    return source
+
+
+def stage(actor: Actor, source: Source, operation: str, *, reason: str = "") -> Write:
+    """Rows may be added to a staged write in many short transactions. Nothing reads them until `publish`."""
+    return Write.objects.create(
+        workspace=actor.workspace,
+        source=source,
+        trust=source.trust,
+        actor=actor.name,
+        operation=operation,
+        reason=reason,
+    )
+
+
+def publish(write: Write) -> int:
+    with locked(write.workspace):
+        write.revision, write.at = head_revision(write.workspace) + 1, timezone.now()
+        if not Write.objects.filter(pk=write.pk, revision=None).update(revision=write.revision, at=write.at):
+            raise ConflictError("Another import of the same source took over from this one.")
+        Source.objects.filter(pk=write.source_id).update(trust=write.trust)
+        announce(write.workspace, MEMORY_WRITTEN)
+    return write.revision
+
+
+@contextmanager
+def writing(actor: Actor, source: Origin | Source, operation: str, *, reason: str = "") -> Iterator[Write]:
+    """One small write, in one transaction. Its revision is known inside the block."""
+    with locked(actor.workspace):
+        opened = open_source(actor, source) if isinstance(source, Origin) else source
+        write = stage(actor, opened, operation, reason=reason)
+        publish(write)
+        yield write

@@ -1,0 +1,43 @@
+"""Listing sources, and retracting one."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from causalops.access import Ability, Actor
+from causalops.models.workspaces import Workspace
+from causalops.plain import to_data
+from causalops.workspaces import locked
+from memory.models.store import Source, Write
+from memory.revisions import writing
+
+
+def published_sources(workspace: Workspace) -> QuerySet[Source]:
+    has_written = Exists(Write.objects.filter(source=OuterRef("pk"), revision__isnull=False))
+    return Source.objects.filter(has_written, workspace=workspace)
+
+
+def retract_source(source: Source, reason: str, *, actor: Actor) -> Write | None:
+    """From the new revision on, nothing that it wrote has effect. None if it was retracted already."""
+    actor.require(Ability.CURATE)
+    with locked(actor.workspace):
+        source.refresh_from_db()
+        if source.retracted_revision is not None:
+            return None
+        with writing(actor, source, "retract", reason=reason) as write:
+            source.retracted_revision = write.revision
+            source.save(update_fields=["retracted_revision"])
+    return write
+
+
+def source_data(source: Source) -> dict[str, Any]:
+    return {
+        "id": str(source.pk),
+        "name": source.name,
+        "channel": source.channel,
+        "trust": source.trust,
+        "added_by": source.added_by,
+        "added_at": to_data(source.added_at),
+        "retracted": source.retracted_revision is not None,
+        "retracted_revision": source.retracted_revision,
+    }
