@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
+from causalops.engine.advice import Advice
 from causalops.engine.analysis import analyze
 from causalops.engine.history import History
 from causalops.engine.model import Model
-
-from causalops.engine.advice import Advice
 from causalops.engine.values import Case, Context
 from causalops.plain import from_data
 from incidents.models.analyses import Analysis

@@ -65,12 +65,11 @@ def wait_for(job: Job, *, queue_seconds: float, work_seconds: float) -> None:
     while status := row.values_list("state", "tries").first():
         state, tries = status
         waited_seconds = time.monotonic() - started
-        if state == Job.State.RUNNING:
-            if waited_seconds > queue_seconds + work_seconds:
-                return
-        elif tries or not job.sent_at or waited_seconds > queue_seconds:
-            if row.filter(state=state).delete()[0]:
-                return
+        if waited_seconds > queue_seconds + work_seconds:
+            return
+        is_stuck = tries or not job.sent_at or waited_seconds > queue_seconds
+        if state != Job.State.RUNNING and is_stuck and row.filter(state=state).delete()[0]:
+            return
         time.sleep(POLL_SECONDS)
 
 

@@ -4,8 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
-from memory.files.history import ReadOptions, read_history
-from memory.files.paths import expand, read_bytes
 from rich.progress import Progress
 
 from causalops.access import Actor
@@ -15,6 +13,8 @@ from incidents.catalogue import action_names
 from incidents.importing.history import file_origin, import_history
 from incidents.importing.planning import Plan
 from memory.catching_up import catch_up
+from memory.files.history import ReadOptions, read_history
+from memory.files.paths import expand, read_bytes
 from memory.models.store import Channel
 
 

@@ -1,0 +1,62 @@
+import os
+
+import pytest
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
+
+from causalops.access import Actor
+from causalops.accounts import add_member
+from causalops.workspaces import workspace_named
+from memory import embedding
+from tests.installation import Installation
+from tests.support import Api, require
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=30
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("REQUIRE_SERVICES"):
+        report.outcome = "failed"
+        report.longrepr = f"No test may be skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def workspace(db):
+    return workspace_named("default")
+
+
+@pytest.fixture
+def actor(workspace):
+    return Actor(workspace, "ada", "admin")
+
+
+@pytest.fixture
+def api(workspace):
+    return Api(workspace)
+
+
+@pytest.fixture
+def signed_in(workspace):
+    """A client with an admin's session, for pages."""
+    client = Client()
+    client.force_login(add_member(workspace, "ada", "admin").user)
+    return client
+
+
+@pytest.fixture
+def embedder(monkeypatch):
+    """Turns the real embedding model on. Without this fixture, tests use keyword recall alone."""
+    monkeypatch.setenv("CAUSALOPS_EMBEDDING_MODEL", embedding.DEFAULT_MODEL)
+    return require(embedding.embedder(), "the embedding model could not be downloaded")
+
+
+@pytest.fixture
+def installation(tmp_path):
+    with Installation(tmp_path) as fresh:
+        yield fresh
