@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Any, Self
 
 from causalops.errors import InvalidInputError
@@ -14,7 +15,7 @@ from memory.files.columns import Column
 from memory.files.options import ReadOptions, zone_named
 from memory.files.table import Row
 from memory.files.text import shown
-from memory.files.times import Times, date_order_of, is_time_of_day
+from memory.files.times import TimeOfDay, Times, date_order_of, is_time_of_day
 from memory.files.words import Actions, outcome_fields, yes_or_no
 
 _TIMES = {"started_at", "resolved_at", "deployed_at", "date"}
@@ -69,8 +70,7 @@ class Cells:
 
     def _value(self, column: Column, text: str) -> Any:
         if column.field in _TIMES:
-            # A time of day waits for the incident's date, which may be on another row.
-            return text if is_time_of_day(text) else self.times.read(text)
+            return self._time(text, in_utc=column.unit == "utc")
         if column.field in _DURATIONS:
             return quantities.seconds(text, column.unit, self.decimal_mark)
         if column.field in _LISTS:
@@ -80,6 +80,11 @@ class Cells:
         if column.field == "confidence":
             return quantities.share(text, self.decimal_mark)
         return text
+
+    def _time(self, text: str, *, in_utc: bool) -> datetime | TimeOfDay:
+        if is_time_of_day(text):
+            return TimeOfDay(f"{text} UTC" if in_utc and not text.endswith(("UTC", "Z")) else text)
+        return (replace(self.times, zone=UTC) if in_utc else self.times).read(text)
 
     def _metrics(self, text: str) -> dict[str, Any]:
         if isinstance(data := _json(text), dict):

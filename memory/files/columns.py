@@ -83,12 +83,12 @@ class Column:
 
 
 def _words_and_unit(header: str) -> tuple[str, str]:
-    """ "Recovery (min)" and "recoveryMinutes" are both "recovery", in minutes."""
-    words = plain_words(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|\((?:UTC|optional|required)\)", " ", header))
+    """Both "Recovery (min)" and "recoveryMinutes" are "recovery", in minutes."""
+    words = plain_words(re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z])|\((?:optional|required)\)", " ", header))
     rest, _, last = words.rpartition(" ")
-    if rest and last in SECONDS_IN and not rest.endswith(" per"):
+    if rest and (last in SECONDS_IN or last == "utc") and not rest.endswith(" per"):
         return rest.removesuffix(" in"), last
-    return words.removesuffix(" utc"), "%" if "%" in header else ""
+    return words, "%" if "%" in header else ""
 
 
 def read_header(cells: list[str]) -> list[Column]:
@@ -97,7 +97,7 @@ def read_header(cells: list[str]) -> list[Column]:
     columns = _named_columns(headers)
     for index, header in headers.items():
         if index not in columns and (
-            column := _attempt_column(index, header) or metric_column(index, header)
+            column := _attempt_column(index, header) or _metric_column(index, header)
         ):
             columns[index] = column
     return _with_repeats(headers, columns)
@@ -111,8 +111,8 @@ def _named_columns(headers: dict[int, str]) -> dict[int, Column]:
     columns = {}
     for (part, field), names in _SPELLINGS.items():
         for name in names:
-            # "Time (min)" is a duration, whatever "Time" is.
-            if name in free and (free[name][1] in ("", "s") or field.endswith("_seconds")):
+            # "Time (min)" is a duration, whatever "Time" is; the "(s)" of "Symptom(s)" is a plural.
+            if name in free and (free[name][1] in ("", "s", "utc") or field.endswith("_seconds")):
                 index, unit = free.pop(name)
                 columns[index] = Column(index, headers[index], part, field, unit)
                 break
@@ -133,11 +133,12 @@ def _attempt_column(index: int, header: str) -> Column | None:
     return None
 
 
-def metric_column(index: int, header: str) -> Column | None:
+def _metric_column(index: int, header: str) -> Column | None:
     prefix = _METRIC_PREFIX.match(header)
     name = header[prefix.end() :] if prefix else header
     words, unit = _words_and_unit(name)
-    if prefix and not re.search(r"[(%]", name) and not name.isupper() and not name.istitle():
+    if prefix and not re.search(r"[(%]", name) and not (prefix[0][0] == "M" and name[0].isupper()):
+        # The name is the team's own, unless the whole header was put in capitals.
         return Column(index, header, "metric", name)
     if not words or not (prefix or unit == "%" or _METRIC_WORDS.search(f"{words} {unit}")):
         return None
@@ -157,10 +158,17 @@ def _with_repeats(headers: dict[int, str], columns: dict[int, Column]) -> list[C
             elif earlier.field in ("started_at", "conditions"):
                 columns[index] = replace(earlier, index=index, part="attempt")
             else:
-                columns[index] = replace(earlier, index=index)
+                columns[index] = replace(earlier, index=index, header=header)
         if index in columns:
             latest[name] = columns[index]
     return [columns[index] for index in sorted(columns)]
+
+
+def is_guess(column: Column) -> bool:
+    """Whether the header alone leaves doubt: "Resolved" may hold yes and no, and "CPU" a remark."""
+    if column.part == "metric":
+        return not _METRIC_PREFIX.match(column.header)
+    return plain_words(column.header) in ("resolved", "closed", "deployed", "released", "detected", "day")
 
 
 def refuse_duplicates(columns: list[Column], place: str) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import time, timedelta
 from typing import Any, NamedTuple
 
 from causalops.errors import InvalidInputError
@@ -14,7 +14,7 @@ from memory.files.columns import Column
 from memory.files.options import ReadOptions
 from memory.files.table import Row, read_table
 from memory.files.text import at_line, shown
-from memory.files.times import Times
+from memory.files.times import TimeOfDay, Times
 from memory.files.words import Actions
 from memory.record import IncidentRecord
 
@@ -133,30 +133,25 @@ def _add_entry(name: str, entries: Entries, field_name: str, entry: Entry) -> No
 
 
 def _complete_times(name: str, incident: Incident, times: Times) -> None:
-    """Joins a date column to a time column, and puts times of day on the incident's day."""
+    """Joins a date column to a time column, and puts other times of day beside the incident's start."""
     date = incident.entries.pop("date", None)
-    start = incident.entries.get("started_at") or date
-    if start is None or not isinstance(start.value, datetime):
-        if start and date and isinstance(date.value, datetime):
-            start = _on_day(name, start, date, times, timedelta(0))
-    if start:
-        incident.entries["started_at"] = start
+    if start := incident.entries.get("started_at") or date:
+        start = incident.entries["started_at"] = _dated(name, start, date, times)
     for entries in (incident.entries, *incident.attempts):
         for field_name, entry in entries.items():
-            if entry.column.part != "metric" and _is_time_of_day(entry):
-                earliest = _EARLIEST.get(entry.column.field, timedelta(0))
-                entries[field_name] = _on_day(name, entry, start, times, earliest)
+            entries[field_name] = _dated(name, entry, start, times)
 
 
-def _is_time_of_day(entry: Entry) -> bool:
-    return entry.column.field.endswith(("_at", "date")) and isinstance(entry.value, str)
-
-
-def _on_day(name: str, entry: Entry, start: Entry | None, times: Times, earliest: timedelta) -> Entry:
+def _dated(name: str, entry: Entry, start: Entry | None, times: Times) -> Entry:
+    if not isinstance(entry.value, TimeOfDay):
+        return entry
     try:
-        if start is None or not isinstance(start.value, datetime):
+        if start is None or isinstance(start.value, TimeOfDay):
             raise InvalidInputError(f"{shown(entry.text)} has no date, and nor has the incident")
-        return entry._replace(value=times.read_near(entry.text, start.value, earliest=earliest))
+        if ":" not in start.text and start.value.astimezone(times.zone).time() == time.min:
+            return entry._replace(value=times.read_on_day(entry.value, start.value))
+        earliest = start.value + _EARLIEST.get(entry.column.field, timedelta(0))
+        return entry._replace(value=times.read_after(entry.value, earliest))
     except InvalidInputError as error:
         raise _refusal(name, entry.line, entry.column, error.problem) from None
 

@@ -6,12 +6,14 @@ from pathlib import PurePath
 
 from causalops.errors import InvalidInputError
 from causalops.redaction import clean_text
-from memory.files.text import MEGABYTE, check_size, decode
+from memory.files.text import MAX_DOCUMENT_CHARACTERS, MEGABYTE, check_length, check_size, decode
+
+__all__ = ["MAX_DOCUMENT_BYTES", "MAX_DOCUMENT_CHARACTERS", "document_text"]
 
 MAX_DOCUMENT_BYTES = 25 * MEGABYTE
-MAX_DOCUMENT_CHARACTERS = 1_000_000
 MAX_UNPACKED_BYTES = 200 * MEGABYTE
-MAX_DOCX_XML_BYTES = 10 * MEGABYTE
+# What has to be parsed: the XML of a .docx file, or the pages of a PDF, without images and fonts.
+MAX_MARKUP_BYTES = 10 * MEGABYTE
 MAX_PDF_PAGES = 500
 # A scan often carries a page number or a scanner's stamp as text.
 MIN_CHARACTERS_PER_PDF_PAGE = 25
@@ -27,6 +29,7 @@ _ADVICE = {
     ),
     ".gdoc": "is only a link to a Google Doc: download it as .docx or Markdown",
 }
+_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
 _ZIP, _PDF, _OLD_OFFICE = b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0"
 
 
@@ -39,7 +42,7 @@ def document_text(name: str, content: bytes, *, encoding: str | None = None) -> 
     if not content:
         raise InvalidInputError("is empty", place=name)
     text = _convert(name, suffix, content, encoding)
-    _check_length(name, len(text))
+    check_length(name, len(text))
     if not text.strip():
         raise InvalidInputError("has no text", place=name)
     return clean_text(text)
@@ -57,11 +60,6 @@ def _convert(name: str, suffix: str, content: bytes, encoding: str | None) -> st
         raise InvalidInputError("is not text: if it is a PDF or .docx file, end its name so", place=name)
     text = decode(name, content, encoding)
     return _markdown(name, text) if suffix in (".html", ".htm", ".xhtml") else text
-
-
-def _check_length(name: str, characters: int) -> None:
-    if characters > MAX_DOCUMENT_CHARACTERS:
-        raise InvalidInputError(f"has more than {MAX_DOCUMENT_CHARACTERS:,} characters of text", place=name)
 
 
 def _markdown(name: str, html: str) -> str:
@@ -95,7 +93,7 @@ def _check_unpacked_size(name: str, content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         entries = archive.infolist()
     xml = [entry for entry in entries if "media/" not in entry.filename and "fonts/" not in entry.filename]
-    for counted, limit_bytes in ((entries, MAX_UNPACKED_BYTES), (xml, MAX_DOCX_XML_BYTES)):
+    for counted, limit_bytes in ((entries, MAX_UNPACKED_BYTES), (xml, MAX_MARKUP_BYTES)):
         if sum(entry.file_size for entry in counted) > limit_bytes:
             raise InvalidInputError(f"unpacks to more than {limit_bytes // MEGABYTE} MB", place=name)
 
@@ -123,9 +121,13 @@ def _pdf_pages(name: str, content: bytes) -> list[str]:
     reader = PdfReader(io.BytesIO(content))
     if len(reader.pages) > MAX_PDF_PAGES:
         raise InvalidInputError(f"has more than {MAX_PDF_PAGES} pages", place=name)
-    pages, characters = [], 0
+    pages, characters, drawing_bytes = [], 0, 0
     for page in reader.pages:
-        pages.append("\n".join(page.extract_text().strip().splitlines()))
+        contents = page.get_contents()
+        drawing_bytes += 0 if contents is None else len(contents.get_data())
+        if drawing_bytes > MAX_MARKUP_BYTES:
+            raise InvalidInputError(f"unpacks to more than {MAX_MARKUP_BYTES // MEGABYTE} MB", place=name)
+        pages.append("\n".join(page.extract_text().translate(_LIGATURES).strip().splitlines()))
         characters += len(pages[-1])
-        _check_length(name, characters)
+        check_length(name, characters)
     return pages

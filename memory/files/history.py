@@ -43,6 +43,14 @@ def read_history(
         raise InvalidInputError("is a workbook or an archive under another name: save it as CSV", place=name)
     text = decode(name, content, options.encoding)
     if suffix in (".csv", ".tsv"):
-        return read_csv(name, text, options, Actions(actions), warn)
-    values = json_values(name, text) if suffix == ".json" else json_lines(name, text)
-    return JsonRecords(name, zone_named(options.timezone), Actions(actions), warn).read(values)
+        records = read_csv(name, text, options, Actions(actions), warn)
+    else:
+        is_lines = suffix != ".json" and not text.lstrip().startswith("[")
+        values = json_lines(name, text) if is_lines else json_values(name, text)
+        records = JsonRecords(name, zone_named(options.timezone), Actions(actions), warn).read(values)
+    first = next(records, None)
+    if first is None:
+        warn(f"{name}: has no records")
+        return
+    yield first
+    yield from records

@@ -66,7 +66,7 @@ def json_lines(name: str, text: str) -> Iterator[tuple[int, Any]]:
 def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
     """Records, arrays of them or API pages, one after another."""
     line, counted_to = 1, 0
-    for start in _record_starts(name, text):
+    for start in _record_starts(text):
         line += text.count("\n", counted_to, start)
         counted_to = start
         with _refusing_bad_json(name, line, text_starts_on=1):
@@ -74,11 +74,15 @@ def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
         yield line, data
 
 
-def _record_starts(name: str, text: str) -> Iterator[int]:
+def _record_starts(text: str) -> Iterator[int]:
     start = _next_value(text, 0)
     while start < len(text):
-        with _refusing_bad_json(name, 1, text_starts_on=1):
+        try:
             data, end = _PLAIN.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            # Read again as a record, it is refused with its line.
+            yield start
+            return
         if isinstance(data, list):
             yield from _members(text, start)
         elif isinstance(data, dict) and "title" not in data and isinstance(data.get("results"), list):

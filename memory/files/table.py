@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from causalops.errors import InvalidInputError
-from memory.files.columns import Column, read_header, refuse_duplicates
-from memory.files.text import at_line, shown
+from memory.files.columns import Column, is_guess, read_header, refuse_duplicates
+from memory.files.quantities import SECONDS_IN
+from memory.files.text import at_line, plain_words, shown
 
 SEPARATORS = ",;\t|"
 MAX_ROWS_ABOVE_HEADER = 30
@@ -18,9 +19,10 @@ MAX_COLUMNS = 1_000
 _HEADER_SEARCH_CHARACTERS = 100_000
 
 _EMPTY = {"", "-", "--", "---", "–", "—", "?", "n/a", "n.a.", "na", "#n/a", "null", "nan", "\\n"}
+_UNITS = {"", "-", "%", "utc", *SECONDS_IN}
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|average|count)( (incidents|rows))?[\W\d]*", re.IGNORECASE)
 _FOOTER = re.compile(
-    r"(exported|generated|printed|downloaded|last updated) (on|at|by|from|\d)|(source|notes?):|page \d"
+    r"# |(exported|generated|printed|downloaded|last updated) (on|at|by|from|\d)|(source|notes?):|page \d"
     r"|end of (report|file|data|export)|\(?\d+ (rows?|records?|incidents?)\W*$",
     re.IGNORECASE,
 )
@@ -38,20 +40,43 @@ class Row:
 
 
 def read_table(name: str, text: str, warn: Callable[[str], None]) -> tuple[list[Column], list[Row]]:
-    separator, header, columns = _find_header(name, text)
-    refuse_duplicates(columns, at_line(name, header.line))
+    separator, header = _find_header(name, text)
     rows = [
         row
         for row in _rows(name, text, separator, from_line=header.line)
-        if row.line > header.line and row.cells != header.cells
+        if row.line > header.line and row.cells != header.cells and not _is_decoration(row)
     ]
+    if rows and all(cell.strip("()[]").lower() in _UNITS for cell in rows[0].cells):
+        header = _with_units(header, rows.pop(0))
+    columns = read_header(header.cells)
     rows = _without_footers(name, rows, columns, warn)
+    columns = [column for column in columns if not (is_guess(column) and _has_only_words(column, rows))]
+    refuse_duplicates(columns, at_line(name, header.line))
     for row in rows:
         if any(row.cells[len(header.cells) :]):
             problem = f"has more cells than the header: put quotes around a cell that contains {separator!r}"
             raise InvalidInputError(problem, place=at_line(name, row.line))
     _warn_of_ignored_columns(name, header, columns, rows, warn)
-    return columns, rows
+    return columns, [row for row in rows if any(map(row.cell, columns))]
+
+
+def _is_decoration(row: Row) -> bool:
+    """A rule under the header, or the end of a Markdown code fence."""
+    return not any(cell.strip("-=_+`: ") for cell in row.cells)
+
+
+def _with_units(header: Row, units: Row) -> Row:
+    cells = list(header.cells)
+    for index, written in enumerate(units.cells[: len(cells)]):
+        unit = written.strip("()[]-")
+        if unit and plain_words(cells[index]).rpartition(" ")[2] not in SECONDS_IN:
+            cells[index] += f" ({unit})"
+    return Row(header.line, cells)
+
+
+def _has_only_words(column: Column, rows: list[Row]) -> bool:
+    filled = [cell for row in rows if (cell := row.cell(column))]
+    return bool(filled) and not any(re.search(r"\d", cell) for cell in filled)
 
 
 def _rows(name: str, text: str, separator: str, *, from_line: int = 1, strict: bool = True) -> Iterator[Row]:
@@ -69,7 +94,7 @@ def _rows(name: str, text: str, separator: str, *, from_line: int = 1, strict: b
         raise InvalidInputError(problem, place=at_line(name, line)) from None
 
 
-def _find_header(name: str, text: str) -> tuple[str, Row, list[Column]]:
+def _find_header(name: str, text: str) -> tuple[str, Row]:
     """The separator and row that give the most known columns, a title among them."""
     candidates = []
     for separator in SEPARATORS:
@@ -82,24 +107,28 @@ def _find_header(name: str, text: str) -> tuple[str, Row, list[Column]]:
     if not candidates:
         problem = 'has no header row with a "title" column, such as: key,title,started_at,action,outcome'
         raise InvalidInputError(problem, place=name)
-    separator, header, columns = max(candidates, key=lambda found: (len(found[2]), -found[1].line))
+    separator, header, _ = max(candidates, key=lambda found: (len(found[2]), -found[1].line))
     if any(header.cells[MAX_COLUMNS:]):
         raise InvalidInputError(f"has more than {MAX_COLUMNS:,} columns", place=at_line(name, header.line))
-    return separator, header, columns
+    return separator, header
 
 
 def _without_footers(
     name: str, rows: list[Row], columns: list[Column], warn: Callable[[str], None]
 ) -> list[Row]:
+    title = next(column for column in columns if column.part == "incident" and column.field == "title")
+    starts_with_key = columns[0].index == 0 and columns[0].field == "key"
     actions = [column for column in columns if column.field == "action"]
     kept = []
     for row in rows:
         first, *others = filter(None, row.cells)
-        is_total = _TOTAL.fullmatch(first) and not any(re.search(r"[^\W\d]", row.cell(c)) for c in actions)
-        is_remark = not others and row.cells[0] and (_FOOTER.match(first) or first.startswith("# "))
-        if is_total or is_remark:
+        has_words = any(re.search(r"[^\W\d]", row.cell(column)) for column in actions)
+        has_title = row.cell(title) != first and re.match(r"[^\W\d]", row.cell(title))
+        is_total = _TOTAL.fullmatch(first) and not has_words and not has_title
+        is_alone = not others and row.cells[0]
+        if is_total or (is_alone and (_FOOTER.match(first) or (starts_with_key and " " in first))):
             warn(f"{at_line(name, row.line)}: skipped {shown(first)}, which is a total or a remark")
-        elif any(row.cell(column) for column in columns) or any(row.cells[columns[-1].index + 1 :]):
+        else:
             kept.append(row)
     return kept
 
@@ -108,8 +137,10 @@ def _warn_of_ignored_columns(
     name: str, header: Row, columns: list[Column], rows: list[Row], warn: Callable[[str], None]
 ) -> None:
     used = {column.index for column in columns}
-    filled = {index for row in rows for index, cell in enumerate(row.cells) if cell}
+    examples = {index: cell for row in rows for index, cell in enumerate(row.cells) if cell}
     for index, title in enumerate(header.cells):
-        if index not in used and (title or index in filled):
+        if index not in used and (title or index in examples):
             which = shown(title) if title else f"{index + 1}, which has no header"
-            warn(f"{at_line(name, header.line)}: ignored column {which}")
+            is_number = re.fullmatch(r"\d[\d.,]{0,20} ?(%|m?s)?", examples.get(index, ""))
+            hint = ' (if it is a metric, start its header with "metrics.")' if is_number else ""
+            warn(f"{at_line(name, header.line)}: ignored column {which}{hint}")

@@ -1,17 +1,24 @@
 """What every reader shares: size checks, bytes to text, and showing a user's value in a message."""
 
 import re
+import unicodedata
 
 from causalops.errors import InvalidInputError
 from causalops.redaction import clean_text
 
 MEGABYTE = 1_000_000
+MAX_DOCUMENT_CHARACTERS = 1_000_000
 MAX_SHOWN_CHARACTERS = 60
 
 
 def check_size(name: str, size_bytes: int, limit_bytes: int) -> None:
     if size_bytes > limit_bytes:
         raise InvalidInputError(f"is larger than the limit of {limit_bytes // MEGABYTE} MB", place=name)
+
+
+def check_length(name: str, characters: int) -> None:
+    if characters > MAX_DOCUMENT_CHARACTERS:
+        raise InvalidInputError(f"has more than {MAX_DOCUMENT_CHARACTERS:,} characters of text", place=name)
 
 
 def decode(name: str, content: bytes, encoding: str | None) -> str:
@@ -42,5 +49,7 @@ def shown(value: str) -> str:
 
 
 def plain_words(text: str) -> str:
-    """Lower-case words without punctuation, so that "Didn’t work!" and "didnt_work" are the same."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub("['’]", "", text.casefold())))
+    """Lower-case words without punctuation, so that "Didn't work!" and "didnt_work" are the same."""
+    return " ".join(
+        re.findall(r"[^\W_]+", re.sub("['’]", "", unicodedata.normalize("NFKC", text).casefold()))
+    )

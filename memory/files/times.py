@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from dateutil import parser, tz
 
 from causalops.errors import InvalidInputError
+from causalops.validation import YEARS
 from memory.files.text import shown
 
 MAX_TIME_CHARACTERS = 100
@@ -22,10 +23,17 @@ _UNIX_TIME = re.compile(r"(1\d{9})(\d{3})?")
 _DEFAULTS = (datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-03"))
 # CST, IST and BST each name several zones, so they are refused.
 _ZONE_HOURS = {
-    **{"UTC": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
-    **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
-    **{"SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+    name: int(hours)
+    for name, hours in re.findall(
+        r"(\w+)([+-]\d+)",
+        "UTC+0 GMT+0 Z+0 WET+0 WEST+1 CET+1 CEST+2 EET+2 EEST+3 SGT+8 HKT+8 JST+9 KST+9 AEST+10 AEDT+11"
+        " NZST+12 NZDT+13 EST-5 EDT-4 CDT-5 MST-7 MDT-6 PST-8 PDT-7",
+    )
 }
+
+
+class TimeOfDay(str):
+    """A time that waits for its incident's date, which may be on another row."""
 
 
 def date_order_of(cells: Iterable[str]) -> str | None:
@@ -74,14 +82,18 @@ class Times:
         text = " ".join(text.split())
         if len(text) <= MAX_TIME_CHARACTERS:
             with suppress(ValueError, OverflowError):
-                return in_zone(self._as_written(text), self.zone).astimezone(UTC)
+                moment = self._as_written(text)
+                if moment.year in YEARS:
+                    return in_zone(moment, self.zone).astimezone(UTC)
         raise InvalidInputError(f"{shown(text)} is not a whole date, such as 2026-08-03 14:02")
 
-    def read_near(self, time_of_day: str, start: datetime, *, earliest: timedelta) -> datetime:
-        """The first such time from `start + earliest` on, so 00:10 follows an incident at 23:50."""
-        first_day = start.astimezone(self.zone).date() - timedelta(days=2)
-        moments = (self.read(f"{first_day + timedelta(days=day)} {time_of_day}") for day in range(5))
-        return next(moment for moment in moments if moment >= start.replace(second=0) + earliest)
+    def read_on_day(self, time_of_day: str, day: datetime) -> datetime:
+        return self.read(f"{day.astimezone(self.zone).date()} {time_of_day}")
+
+    def read_after(self, time_of_day: str, earliest: datetime) -> datetime:
+        """The first such time from `earliest` on, so that 00:10 follows 23:50."""
+        moments = (self.read_on_day(time_of_day, earliest + timedelta(days=days)) for days in range(-1, 4))
+        return next(moment for moment in moments if moment >= earliest.replace(second=0, microsecond=0))
 
     def _as_written(self, text: str) -> datetime:
         if _SPREADSHEET_DAYS.fullmatch(text):
@@ -95,6 +107,7 @@ class Times:
         text = _NUMERIC_DATE.sub(self._iso_date, text)
         # dateutil reads "GMT+2" as POSIX does, two hours behind; people mean two hours ahead.
         text = re.sub(r"\(?(?:UTC|GMT) ?([+-][\d:]+)\)?( \(.*\))?", r"\1", text, flags=re.IGNORECASE)
+        # A time written as 14.02.
         if re.search(r"\d\.\d\d$", text) and not re.search(r":|\d{4}\.\d\d?\.\d\d$", text):
             text = f"{text[:-3]}:{text[-2:]}"
         first, second = (parser.parse(text, default=day, tzinfos=_written_zone) for day in _DEFAULTS)

@@ -15,7 +15,7 @@ def _by_phrase(phrases: dict[str, str]) -> dict[str, str]:
 
 _ACTIONS = _by_phrase(
     {
-        "rollback": "roll back, rolled back, rolling back, rollbacked, revert, reverted, backed out, back out",
+        "rollback": "roll back, rolled back, rolling back, rollbacked, revert, reverted, backed out,back out",
         "restart": "restarted, restarting, re-start, re-started, reboot, rebooted, bounce, bounced,"
         "rolling restart, recycle, recycled",
         "scale": "scaled, scaling, scale up, scaled up, scaling up, scale out, scaled out, upscaled, resize,"
@@ -62,7 +62,9 @@ _YES_OR_NO = {
     **dict.fromkeys(("no", "n", "false", "f", "0"), False),
 }
 # After an action's verb, these say more than what was acted on: "restart didn't help", "scaled down".
-_NOT_A_TARGET = re.compile(r"\b(and|then|or|but|not|never|\w+nt(?<=[ds]nt)|down|in|if|considered|planned)\b")
+_NOT_A_TARGET = re.compile(
+    r"\b(and|then|or|but|not|never|didnt|wasnt|couldnt|down|in|if|considered|planned)\b"
+)
 _MAX_PHRASE_WORDS = 3
 
 
@@ -93,7 +95,7 @@ class Actions:
 
     def _is_target(self, text: str) -> bool:
         words = plain_words(text)
-        if text.endswith("?") or _NOT_A_TARGET.search(words):
+        if text.endswith("?") or _NOT_A_TARGET.search(words) or _MADE_WORSE.search(words):
             return False
         return not any(f" {phrase} " in f" {words} " for phrase in (*self._by_words, *_OUTCOMES))
 
@@ -101,6 +103,8 @@ class Actions:
 def outcome_fields(text: str) -> dict[str, str | bool]:
     """The outcome that the words stand for. "Made it worse" sets a second field too."""
     words = plain_words(text)
+    if words in _OUTCOMES and "?" in text:
+        return {"outcome": "unknown"}
     if words in _OUTCOMES:
         return {"outcome": _OUTCOMES[words]}
     if _MADE_WORSE.fullmatch(words):
