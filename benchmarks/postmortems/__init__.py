@@ -1,0 +1,1 @@
+"""Measures the postmortem reader, and recall, on a folder of labelled postmortems."""

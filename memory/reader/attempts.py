@@ -1,0 +1,198 @@
+"""Turns mentions of remedies into attempts: each once, however often the document tells of it."""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+from memory.reader.document import Document, Sentence
+from memory.reader.english import word_set
+from memory.reader.lexicon import singular
+from memory.reader.mentions import Mention, find_mentions
+from memory.reader.mood import Mood
+from memory.reader.sections import Role
+from memory.reader.signals import GOOD, News, Signal, find_signals
+
+MIN_CONFIDENCE = 0.5
+SAME_ATTEMPT_ENTRIES = 4
+
+_TRIGGERING = re.compile(
+    r"\b(?:caus(?:ed|es|ing)|trigger(?:ed|ing)|introduc\w+|result(?:ed|ing) in|led to|leading to|broke|accidental\w*"
+    r"|inadvertent\w*|mistaken\w*|unintention\w+|erroneous\w*|incorrectly|routine|planned|scheduled|as part of"
+    r"|(?:outage|incident|impact) (?:begins|starts))\b",
+    re.I,
+)
+_REMEDIAL = re.compile(
+    r"\b(?:to (?:try|mitigate|fix|resolve|restore|recover|relieve|reduce|stop|clear|free|help|see if|stabili[sz]e"
+    r"|address|unblock|alleviate|buy)|(?:fixed|resolved|mitigated|restored|recovered|solved) (?:\w+ ){0,3}(?:by"
+    r"|after|when|once)"
+    r"|tried|attempt\w*|workaround|mitigat\w+|in the hope|decid\w+|manually|emergency|temporar\w+)\b",
+    re.I,
+)
+_LONG_AGO = re.compile(
+    r"\b(?:(?:days?|weeks?|months?|years?) (?:ago|earlier|before|prior)|last (?:week|month|year|time)|previously"
+    r"|in the past|recently|ha(?:ve|s) since|since then|(?:previous|earlier|past) incidents?|prior to the"
+    r"|to prevent (?:\w+ ){0,4}(?:recurr\w+|again|future)|in (?:the )?future|going forward)\b",
+    re.I,
+)
+_AGAIN = re.compile(r"\b(?:again|another|second|third|once more|further|also)\b", re.I)
+_SECTION_ODDS = {
+    Role.RESPONSE: 0.5, Role.TIMELINE: 0.3, Role.CAUSE: -1.5, Role.TRIGGER: -2.5, Role.LESSONS: -1.3,
+    Role.BACKGROUND: -2.5, Role.APPENDIX: -1.5, Role.IMPACT: -0.8, Role.DETECTION: -0.8,
+}  # fmt: skip
+_ALIKE = ({"config_change", "fix_forward"}, {"restart", "free_resources"})
+_VAGUE = word_set("the a an of all pod pods service server change node nodes new old and")
+
+
+@dataclass(slots=True)
+class Event:
+    """A sentence, with what it says was done and how it says things stood."""
+
+    sentence: Sentence
+    mentions: list[Mention]
+    signals: list[Signal]
+
+    def says(self, *news: News) -> bool:
+        return any(signal.news in news for signal in self.signals)
+
+
+@dataclass(slots=True)
+class Attempt:
+    mention: Mention
+    sentence: Sentence
+    first: int
+    last: int
+    """The first and last events that tell of it, in its account."""
+    confidence: float
+    target: str = ""
+    outcome: str = "unknown"
+    stated: bool = False
+    evidence: Sentence | None = None
+    made_worse: bool = False
+    shared_credit: bool = False
+    recovered: Sentence | None = None
+    relapsed: Sentence | None = None
+    aftermath: list[Sentence] = field(default_factory=list)
+
+    @property
+    def action(self) -> str:
+        return self.mention.action
+
+
+def accounts(document: Document) -> list[list[Event]]:
+    """The tellings of the incident, the most exact first: timeline, story, summary, lessons, chat."""
+    told: list[list[Event]] = [[] for _ in range(5)]
+    for sentence in document.sentences:
+        if sentence.role != Role.FOLLOW_UP and not sentence.machine:
+            event = Event(sentence, find_mentions(sentence), find_signals(sentence.words))
+            told[_account_of(sentence)].append(event)
+    return [account for account in told if account]
+
+
+def _account_of(sentence: Sentence) -> int:
+    if sentence.role == Role.APPENDIX:
+        return 4
+    if sentence.logged:
+        return 0
+    if sentence.role in (Role.SUMMARY, Role.IMPACT, Role.HEADER):
+        return 2
+    return 3 if sentence.role == Role.LESSONS else 1
+
+
+def attempts_in(events: list[Event]) -> list[Attempt]:
+    onset = next((at for at, event in enumerate(events) if event.signals), 0)
+    attempts: list[Attempt] = []
+    for at, event in enumerate(events):
+        for mention in event.mentions:
+            confidence = _confidence(mention, event, before_onset=at < onset and event.sentence.logged)
+            earlier = next((one for one in attempts[:-9:-1] if _is_retold(one, mention, at, events)), None)
+            if earlier:
+                earlier.last = at if confidence >= MIN_CONFIDENCE else earlier.last
+                earlier.confidence = max(earlier.confidence, confidence)
+                earlier.target = earlier.target or mention.target
+            elif confidence >= MIN_CONFIDENCE:
+                attempts.append(Attempt(mention, event.sentence, at, at, confidence, mention.target))
+    return attempts
+
+
+def _confidence(mention: Mention, event: Event, *, before_onset: bool) -> float:
+    words = event.sentence.words
+    is_remedial = bool(_REMEDIAL.search(words))
+    has_result = any(signal.news != News.TROUBLE for signal in event.signals)
+    is_undoing = mention.action == "rollback"
+    odds = (
+        (-0.9, 0.6, 1.6)[mention.strength - 1]
+        + _SECTION_ODDS.get(event.sentence.role, 0)
+        + 0.9 * is_remedial
+        + 0.9 * has_result
+        - 1.8 * (bool(_TRIGGERING.search(words)) and not (is_remedial or has_result or is_undoing))
+        - 2.5 * before_onset
+        - 2.5 * bool(_LONG_AGO.search(words))
+        - 3.0 * (mention.mood == Mood.AUTOMATIC)
+        - 0.3 * (mention.mood == Mood.TERSE or mention.as_noun)
+    )
+    return 1 / (1 + math.exp(-odds))
+
+
+def _is_retold(earlier: Attempt, mention: Mention, at: int, events: list[Event]) -> bool:
+    if earlier.action != mention.action:
+        return earlier.last == at and mention.strength == 1
+    sentence, between = events[at].sentence, events[earlier.last : at]
+    if earlier.last == at or mention.as_noun:
+        return earlier.last == at or not _AGAIN.search(sentence.words)
+    has_failed = any(one.says(News.NO_EFFECT, News.ONGOING, News.RELAPSE, News.BLOCKED) for one in between)
+    if has_failed:
+        return (
+            mention.mood != Mood.TERSE and not sentence.logged and same_target(earlier.target, mention.target)
+        )
+    if sentence.entry == events[earlier.last].sentence.entry:
+        return True
+    if _AGAIN.search(sentence.words[mention.start :][:60]) and not events[at].says(*GOOD):
+        return False
+    is_near = sentence.entry - events[earlier.last].sentence.entry <= SAME_ATTEMPT_ENTRIES
+    is_unnamed = not earlier.target or not mention.target
+    return same_target(earlier.target, mention.target) or not sentence.logged or (is_near and is_unnamed)
+
+
+def same_target(one: str, other: str) -> bool:
+    return bool(_names(one) & _names(other)) or (bool(one) and one.lower() == other.lower())
+
+
+def _names(target: str) -> set[str]:
+    return {singular(word) for word in re.findall(r"\w[\w.-]*", target.lower()) if word not in _VAGUE}
+
+
+def merge(tellings: list[list[Attempt]]) -> list[Attempt]:
+    """A later telling adds the attempts that the earlier ones left out, and outcomes that they only implied."""
+    merged: list[Attempt] = []
+    for telling in tellings:
+        known = list(merged)
+        for attempt in telling:
+            if twin := _twin(attempt, known):
+                _corroborate(twin, attempt)
+            else:
+                merged.append(attempt)
+    return merged
+
+
+def _twin(attempt: Attempt, known: list[Attempt]) -> Attempt | None:
+    twins = [one for one in known if one.action == attempt.action] or [
+        one
+        for one in known
+        if ({one.action, attempt.action} in _ALIKE or attempt.mention.strength == 1)
+        and (same_target(one.target, attempt.target) or attempt.mention.strength == 1)
+    ]
+    return max(
+        reversed(twins),
+        key=lambda one: (one.outcome == attempt.outcome, same_target(one.target, attempt.target)),
+        default=None,
+    )
+
+
+def _corroborate(attempt: Attempt, retelling: Attempt) -> None:
+    attempt.confidence = 1 - (1 - attempt.confidence) * (1 - retelling.confidence / 2)
+    attempt.target = attempt.target or retelling.target
+    attempt.aftermath += retelling.aftermath
+    qualifies = attempt.outcome == "success" and retelling.outcome == "temporary"
+    if (retelling.stated and (not attempt.stated or qualifies)) or attempt.outcome == "unknown":
+        attempt.outcome, attempt.stated = retelling.outcome, retelling.stated
+        attempt.evidence, attempt.made_worse = retelling.evidence, retelling.made_worse

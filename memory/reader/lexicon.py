@@ -1,0 +1,108 @@
+"""The verbs of remedies, in every inflection, and the action that each means for a given object."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache
+from importlib.resources import files
+
+_IRREGULAR_PAST = {
+    "undo": ("undid", "undone"), "rebuild": ("rebuilt",), "build": ("built",), "go": ("went",),
+    "put": ("put",), "set": ("set",), "reset": ("reset",), "unset": ("unset",), "cut": ("cut",),
+    "shut": ("shut",), "shed": ("shed",), "send": ("sent",), "swing": ("swung",), "fall": ("fell",),
+    "take": ("took", "taken"), "grow": ("grew", "grown"), "spin": ("spun",), "bring": ("brought",),
+    "give": ("gave", "given"), "make": ("made",), "rewrite": ("rewrote", "rewritten"),
+    "override": ("overrode", "overridden"), "rerun": ("reran",),
+}  # fmt: skip
+_COMPOUNDS = re.compile(
+    r"\b(rate)[ -]limit(?:s|ing|er)?\b|\b(maintenance) mode\b|\b(security) groups?\b|\bnode[ -]?(pool|group)s?\b"
+)
+
+
+class Form(Enum):
+    BASE = auto()
+    PRESENT = auto()
+    PAST = auto()
+    GERUND = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Sense:
+    action: str
+    strength: int
+    objects: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Verb:
+    lemma: str
+    particle: str
+    form: Form
+    senses: tuple[Sense, ...]
+
+    def sense_for(self, direct: Sequence[str], further: Sequence[str]) -> Sense | None:
+        for words in (direct, further):
+            nouns = _nouns(words)
+            if sense := next((one for one in self.senses if one.objects & nouns), None):
+                return sense
+        return next((one for one in self.senses if "*" in one.objects), None)
+
+
+def rows(name: str) -> list[list[str]]:
+    """The rows of a tab-separated file that ships beside this one."""
+    lines = (files("memory.reader") / name).read_text(encoding="utf-8").splitlines()
+    return [line.split("\t") for line in lines if line and not line.startswith("#")]
+
+
+def verbs_spelled(word: str) -> list[Verb]:
+    """Those that take a particle ("roll back") come before the plain one ("roll")."""
+    known = _verbs()
+    return known.get(word) or known.get(word.replace("-", "")) or known.get(word.removeprefix("force-"), [])
+
+
+def singular(word: str) -> str:
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    if word.endswith(("sses", "xes", "tches")):
+        return word[:-2]
+    return word[:-1] if word.endswith("s") and not word.endswith("ss") else word
+
+
+def _nouns(words: Sequence[str]) -> set[str]:
+    joined = _COMPOUNDS.sub(_as_one_word, " ".join(words)).split()
+    parts = [part for word in joined for part in (word, *re.split(r"[-_./]", word))]
+    return {*parts, *map(singular, parts)}
+
+
+def _as_one_word(found: re.Match[str]) -> str:
+    return ("rate-limit", "maintenance-mode", "security-group", "nodepool")[(found.lastindex or 1) - 1]
+
+
+@cache
+def _verbs() -> dict[str, list[Verb]]:
+    senses: dict[str, list[Sense]] = defaultdict(list)
+    for action, strength, phrases, objects in rows("remedies.tsv"):
+        for phrase in phrases.split(", "):
+            senses[phrase].append(Sense(action, int(strength), frozenset(objects.split())))
+    verbs: dict[str, list[Verb]] = defaultdict(list)
+    for phrase in sorted(senses, key=lambda phrase: " " not in phrase):
+        lemma, _, particle = phrase.partition(" ")
+        for spelling, form in _inflections(lemma).items():
+            verbs[spelling].append(Verb(lemma, particle, form, tuple(senses[phrase])))
+            if particle:
+                verbs[spelling + particle].append(Verb(lemma + particle, "", form, tuple(senses[phrase])))
+    return dict(verbs)
+
+
+def _inflections(lemma: str) -> dict[str, Form]:
+    """Spelling rules are applied generously: a form that is no word is simply never met."""
+    stems = [lemma.removesuffix("e"), lemma + lemma[-1]]
+    past = [*(stem + "ed" for stem in stems), lemma[:-1] + "ied", *_IRREGULAR_PAST.get(lemma, ())]
+    return {
+        **dict.fromkeys([lemma + "s", lemma + "es", lemma[:-1] + "ies"], Form.PRESENT),
+        **dict.fromkeys([stem + "ing" for stem in (*stems, lemma)], Form.GERUND),
+        lemma: Form.BASE,
+        **dict.fromkeys(past, Form.PAST),
+    }

@@ -1,0 +1,128 @@
+"""Words that say how things stood: recovered, no better, worse, or broken again."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class News(Enum):
+    BLOCKED = auto()
+    WORSE = auto()
+    NO_EFFECT = auto()
+    PARTIAL = auto()
+    RELAPSE = auto()
+    ONGOING = auto()
+    RECOVERED = auto()
+    IMPROVED = auto()
+    TROUBLE = auto()
+
+
+GOOD = (News.RECOVERED, News.IMPROVED)
+
+_NOT = r"(?:\bnot|n't|\bnever|\bfail(?:ed|s)? to|\bneither|\bnor|\bnothing|\bnone of \w+(?: \w+)?)"
+_GAP = r"(?: [\w%'-]+){0,3}?"
+_ILLS = (
+    r"(?:errors?|error rates?|issues?|problems?|failures?|alerts?|alarms?|latency|latencies|timeouts?|symptoms?"
+    r"|5\d\ds?|5xx\w?|outage|load|lag|backlog|crash(?:es)?|spikes?|slowness|leak|pressure|usage|cpu|memory"
+    r"|queues?|response times?|behaviou?r)"
+)
+_FAILING = (
+    r"(?:fail|crash|tim(?:e|ing|ed) out|error|climb|ris(?:e|ing)|rose|grow|grew|spik|fill|degrad|fir(?:e|ing)"
+    r"|down|slow|stuck|broke|unavailable|unresponsive|unreachable|unhealthy|high|elevated|full|oom|wrong|hang"
+    r"|overload|saturat|unable|not |increas|fell over|fall|back(?:ed|ing)? up|exhaust|pending|flap)"
+)
+_WELL = (
+    r"(?:normal|healthy|stable|operational|functional|green|baseline|online|available|fine|ok|okay|good"
+    r"|working|responsive|reachable|accessible)"
+)
+# Earlier kinds claim their words first, so that "did not recover" is not also a recovery.
+_PATTERNS = {
+    News.WORSE: r"\b(?:made|makes?|making)(?: [\w'-]+){1,4}? worse|\bworsen\w*|\bexacerbat\w+|\baggravat\w+"
+    r"|\b(?:got|gets?|getting|even) worse|\bbackfired|\bcompound(?:ed|ing) the|\bamplif(?:ied|ying)",
+    News.PARTIAL: rf"{_NOT}{_GAP} (?:fully|completely|entirely|permanently|last|hold)\b"
+    r"|\b(?:temporar(?:il)?y|brief(?:ly)?|partial(?:ly)?|partly|momentar(?:il)?y|short[- ]term|slight(?:ly)?"
+    r"|some(?:what)?|initially)(?: \w+)? (?:relie|recover|improv|help|restor|resolv|fix|mitigat|reduc|clear"
+    r"|alleviat|stabili|better|eas|work(?:ed|s)|success|respite)\w*"
+    r"|\b(?:help|recover|improv|work|resolv|restor|fix|clear|drop|eas|stabili|reliev|held|subsid)\w*"
+    rf"{_GAP},? (?:but )?(?:only )?(?:temporarily|briefly|partially|slightly|somewhat|a (?:little|bit)"
+    r"|for (?:a (?:while|time|bit|short|moment)|(?:about |around |roughly |only )?(?:a few|\w+) (?:min|sec|hour)))"
+    r"|\bshort-lived|\b(?:bought|buys?|buying)(?: \w+){0,3} (?:time|minutes|hours?|room)|\bstop-?gap|\bband-?aid",
+    News.NO_EFFECT: rf"{_NOT}{_GAP} (?:help|work(?!ing)|resolv|fix|improv|solv|mitigat|recover|clear|restor"
+    r"|reduc|alleviat|succe|stop the|chang(?:e|ed) (?:anything|the)|enough|sufficient|effective|do anything"
+    r"|(?:make|made|have|had) (?:an?y?|much|the)(?: \w+)? (?:difference|effect|impact)|bring|the (?:cause|culprit))\w*"
+    r"|\b(?:no|little|without(?: any)?)(?: \w+){0,2}? (?:effect|improvement|difference|luck|avail|success"
+    r"|relief|help|joy|dice)\b|\bno (?:\w+ )?change\b|\bno impact on|\binsufficient\b(?! \w)|\bineffective"
+    r"|\bunsuccessful\w*|\bunchanged|\bunaffected by|\bred herring|\b(?:it|this|that) (?:did|does)(?: not|n't)\W*$",
+    News.BLOCKED: r"\b(?:this|that|which|it|but|attempts?|rollback|revert|restart|failover|restore|deploy(?:ment)?"
+    r"|command|upgrade)(?: (?:also|then|itself|too|attempt|was|is|got|has))* (?:fail(?:ed|s)\b|hung|hangs|stalled"
+    r"|timed out|rejected|refused|blocked|aborted|denied|errored)|\bpermission denied|\b(?:not|n't) (?:be )?possible"
+    r"|\bbut (?:\w+ ){0,3}(?:could(?: not|n't)|cannot|can't|unable to|lacked)",
+    News.RELAPSE: rf"\b{_FAILING}\w*(?: [\w%'-]+){{0,4}}? (?:again|once more)\b|\bagain,? (?:\w+ ){{0,2}}{_FAILING}"
+    rf"|\b{_ILLS}{_GAP} (?:return(?:ed|s|ing)?|(?:came|comes?|coming|are|is|were|was|crept) back|resumed?s?)\b"
+    r"(?! (?:to|within|under|below|down|at|in|up|online|an?|\d))"
+    r"|\bre-?(?:o?ccur|appear|surfac|emerg|fill|laps)(?:r?ed|s|r?ing)\b|\b(?:second|another) (?:wave|outage|spike)"
+    r"|\bsame (?:\S+ ){0,3}(?:errors?|problem|issue|symptoms?|failure)",
+    News.ONGOING: rf"\bstill (?:\w+ ){{0,3}}?(?:{_FAILING}|seeing|getting|report|present|at\b|no\b|affect|block|\d)"
+    rf"|\bstill \w+n't|\bpersist(?:s|ed|ing)?\b|\b{_ILLS}{_GAP} (?:continu(?:e|es|ed|ing)|remain(?:s"
+    rf"|ed)?)\b(?! {_WELL})"
+    rf"|\b(?:continu(?:e|es|ed|ing)|kept|keeps?|remain(?:s|ed)?|stay(?:s|ed)?)(?: to)?(?: be| see)? {_FAILING}",
+    News.RECOVERED: r"\b(?:resolv(?:ed|es|ing the)|recover(?:ed|s)|mitigated|stabili[sz](?:ed|es)|solved|self-heal\w*"
+    r"|all[- ]clear|(?:full|complete) recovery|recovery (?:is |was )?(?:complete|confirmed|observed))\b"
+    r"|\b(?:fix(?:ed|es|ing)|clear(?:ed|s)|stopp(?:ed|ing)|end(?:ed|ing)) (?:it|this|that|the (?:\w+ )?"
+    + _ILLS
+    + r")\b"
+    rf"|\b(?:back|return(?:ed|s|ing)?|restored)(?: \w+){{0,2}}? (?:to|at|within)(?: \w+){{0,2}}? (?:{_WELL}|100|usual)"
+    r"|\b(?:is|are|was|were|been|came|comes?|now|all)(?: \w+ly| now)? (?:back|restored|fixed|repaired)\b(?! (?:from"
+    r"|in|to))"
+    r"|\bback (?:up|online|in service)\b|\b(?:service|access|functionality|traffic|connectivity) restored"
+    r"|\brestor(?:ed|es|ing) (?:\w+ )?(?:service|access|functionality|connectivity|availability|operations?)"
+    rf"|\b(?:{_WELL}|up|succe\w+|work(?:s|ed)?|running|flowing|serving|loading|passing"
+    rf"|able to \w+(?: \w+)?) (?:again|now)\b"
+    rf"|\b(?:everything|all \w+|things|confirm\w*|verif\w+|now)(?: \w+){{0,4}}? (?<!not ){_WELL}\b"
+    rf"|\b(?:looks?|looking|became|becomes?) {_WELL}\b|\b(?:operat|work|function|process|serv|run)\w+ (?:normally"
+    rf"|as expected)"
+    rf"|\b{_ILLS}{_GAP} (?:stop(?:ped|s)?|clear(?:ed|s)?|ceased?|subsided?s?|disappear(?:ed|s)?|gone|(?:went|goes) away"
+    r"|end(?:s|ed)|over|drained|normali[sz]ed?s?|to zero)\b|\b(?:incident|impact)(?: \w+)? (?:over|closed|ends?"
+    r"|ended)\b"
+    r"|\b(?:this|that|which|it|fix|rollback|restart) (?:\w+ly )?work(?:ed|s)\b|\bdid the trick|\bresumed\b|\bcaught up"
+    r"|\bno (?:more|further|longer(?: see\w*)?) (?:\w+ )?(?:errors|fail|alerts|timeouts|crash|appear)\w*",
+    News.IMPROVED: r"\b(?:improv(?:ed|es|ing)|recovering|help(?:ed|s)|relieved|alleviated|eased|stabili[sz]ing)\b"
+    rf"|\b{_ILLS}{_GAP} (?:drop(?:ped|s|ping)?|f[ae]ll(?:s|ing)?|decreas\w+|declin\w+|(?:went|going|came"
+    rf"|coming) down|draining)\b"
+    r"|\b(?:beg[ia]n|start)\w* (?:to )?(?:recover|succeed|work|improv|drain)\w*|\b(?:signs of|seeing) (?:recovery"
+    r"|improvement)"
+    rf"|\b(?:reduced|lowered|cut) (?:the )?(?:\w+ )?{_ILLS}",
+    News.TROUBLE: r"\b(?:fail(?:s|ed|ing|ures?)?|errors?|erroring|outage|(?<!scaled )(?<!shut )down(?:time)?"
+    r"|unavailable"
+    r"|unresponsive|unreachable|inaccessible|degrad\w+|tim(?:e|ed|ing) ?outs?|crash\w*|alert(?:s|ed)?|alarms?"
+    r"|pag(?:ed|es)|5\d\ds?|5xx|slow\w*|stuck|unable to|cannot|can't|could(?: not|n't)|broken?|latency|spik\w+"
+    r"|not (?:\w+ )?(?:work|respond|load|start|happen)\w*|stopped \w+ing|hang(?:s|ing)?|hung|unhealthy|oom\w*"
+    r"|out of (?:memory|disk|space)|disruption|backlog|drops? to zero|expired|exhaust\w+|overload\w*)\b",
+}
+_COMPILED = {news: re.compile(pattern) for news, pattern in _PATTERNS.items()}
+_UNREAL = re.compile(
+    r"\b(?:if|whether|would|should|will|might|may|hop(?:e|es|ed|ing)|expect(?:ing)?|ensure|in case|to (?:prevent|avoid)"
+    r"|until (?:it|this|the \w+) (?:is|can))\b[^,;.]{0,60}$|(?:\bnot|n't|\bnever|\bno)(?: \w+){0,2} $"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    news: News
+    start: int
+    end: int
+
+
+def find_signals(words: str) -> list[Signal]:
+    """In the order that the sentence gives them. Hopes and conditions are left out."""
+    if words.endswith("?"):
+        return []
+    lowered = "".join(letter.lower()[0] for letter in words)
+    signals: list[Signal] = []
+    for news, pattern in _COMPILED.items():
+        for found in pattern.finditer(lowered):
+            start, end = found.span()
+            is_claimed = any(start < other.end and other.start < end for other in signals)
+            if not is_claimed and not _UNREAL.search(lowered[max(0, start - 80) : start]):
+                signals.append(Signal(news, start, end))
+    return sorted(signals, key=lambda signal: signal.start)
