@@ -17,6 +17,7 @@ from incidents.models.incidents import Incident
 from incidents.records import BATCH_INCIDENTS
 from memory.cases import RecordData, case_memory
 from memory.models.store import Memory, Source, Write
+from memory.quarantine import LOW_TRUST_BELOW, Objection, objection_to, raise_notice
 from memory.record import IncidentRecord
 from memory.revisions import Origin, open_source, publish, stage
 
@@ -43,9 +44,13 @@ def import_history(
     _discard_abandoned_imports(source)
     write = stage(actor, source, "import")
     try:
+        objection = _screen(write, plan, actor)
         _stage_records(write, plan, progress)
         with locked(actor.workspace):
-            _update_working_copies(write, plan.changed)
+            if objection:
+                raise_notice(write, objection)
+            else:
+                update_working_copies(write, plan.changed)
             publish(write)
     except IntegrityError as error:
         raise ConflictError(
@@ -56,11 +61,24 @@ def import_history(
     return plan
 
 
+def _screen(write: Write, plan: Plan, actor: Actor) -> Objection | None:
+    """The file is judged as a whole: records that are harmless one by one can outvote the truth together."""
+    if write.trust >= LOW_TRUST_BELOW:
+        return None
+    records = plan.new + plan.changed
+    objection = objection_to([case_memory(write, record) for record in records], actor=actor)
+    if objection:
+        plan.held, plan.held_because = len(records), objection.reason
+    return objection
+
+
 def _stage_records(write: Write, plan: Plan, progress: Callable[[int, int], None]) -> None:
     records = plan.new + plan.changed
     for start in range(0, len(records), BATCH_INCIDENTS):
         progress(start, len(records))
         memories = [case_memory(write, record) for record in records[start : start + BATCH_INCIDENTS]]
+        for memory in memories:
+            memory.held = bool(plan.held)
         incidents = [_working_copy(write, record) for record in plan.new[start : start + BATCH_INCIDENTS]]
         with transaction.atomic():
             Memory.objects.bulk_create(memories)
@@ -74,7 +92,7 @@ def _working_copy(write: Write, record: RecordData) -> Incident:
     return incident
 
 
-def _update_working_copies(write: Write, records: list[RecordData]) -> None:
+def update_working_copies(write: Write, records: list[RecordData]) -> None:
     """An incident that people have worked on here keeps their version of its details."""
     for start in range(0, len(records), BATCH_INCIDENTS):
         batch = {record["key"]: record for record in records[start : start + BATCH_INCIDENTS]}

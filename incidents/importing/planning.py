@@ -36,6 +36,9 @@ class Plan:
     changed: list[RecordData] = field(default_factory=list)
     unchanged: int = 0
     retracted: int = 0
+    # How many of the new and changed records went to quarantine, and why.
+    held: int = 0
+    held_because: str = ""
 
 
 def plan_import(workspace: Workspace, origin: Origin, records: Iterable[tuple[str, IncidentRecord]]) -> Plan:
