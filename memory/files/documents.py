@@ -1,22 +1,28 @@
-"""Turns a postmortem file into redacted Markdown or plain text."""
+"""Turns a postmortem file into redacted Markdown or plain text.
+
+Each format's library is imported when it is needed, so that commands start quickly.
+"""
 
 import io
+import re
 import zipfile
 from pathlib import PurePath
 
 from causalops.errors import InvalidInputError
 from causalops.redaction import clean_text
-from memory.files.text import MAX_DOCUMENT_CHARACTERS, MEGABYTE, check_length, check_size, decode
+from memory.files.text import (
+    MAX_DOCUMENT_CHARACTERS,
+    MAX_MARKUP_BYTES,
+    MEGABYTE,
+    check_length,
+    check_size,
+    decode,
+)
 
 __all__ = ["MAX_DOCUMENT_BYTES", "MAX_DOCUMENT_CHARACTERS", "document_text"]
 
 MAX_DOCUMENT_BYTES = 25 * MEGABYTE
 MAX_UNPACKED_BYTES = 200 * MEGABYTE
-# What has to be parsed: the XML of a .docx file, or the pages of a PDF, without images and fonts.
-MAX_MARKUP_BYTES = 10 * MEGABYTE
-MAX_PDF_PAGES = 500
-# A scan often carries a page number or a scanner's stamp as text.
-MIN_CHARACTERS_PER_PDF_PAGE = 25
 
 _ADVICE = {
     **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "is in a format that is not read: save it as .docx"),
@@ -29,7 +35,8 @@ _ADVICE = {
     ),
     ".gdoc": "is only a link to a Google Doc: download it as .docx or Markdown",
 }
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+# Google Docs puts whole images in its Markdown, which would count as text.
+_EMBEDDED_IMAGE = re.compile(r"data:image/[\w.+-]{1,20};base64,[A-Za-z0-9+/=]+")
 _ZIP, _PDF, _OLD_OFFICE = b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0"
 
 
@@ -53,12 +60,14 @@ def _convert(name: str, suffix: str, content: bytes, encoding: str | None) -> st
         problem = "is an old or password-protected Office file: save it as .docx, with no password"
         raise InvalidInputError(problem, place=name)
     if suffix == ".pdf":
-        return _pdf_text(name, content)
+        from memory.files.pdf import pdf_to_markdown
+
+        return pdf_to_markdown(name, content)
     if suffix == ".docx":
         return _markdown(name, _docx_html(name, content))
     if content.startswith((_ZIP, _PDF)):
         raise InvalidInputError("is not text: if it is a PDF or .docx file, end its name so", place=name)
-    text = decode(name, content, encoding)
+    text = _EMBEDDED_IMAGE.sub("", decode(name, content, encoding))
     return _markdown(name, text) if suffix in (".html", ".htm", ".xhtml") else text
 
 
@@ -96,38 +105,3 @@ def _check_unpacked_size(name: str, content: bytes) -> None:
     for counted, limit_bytes in ((entries, MAX_UNPACKED_BYTES), (xml, MAX_MARKUP_BYTES)):
         if sum(entry.file_size for entry in counted) > limit_bytes:
             raise InvalidInputError(f"unpacks to more than {limit_bytes // MEGABYTE} MB", place=name)
-
-
-def _pdf_text(name: str, content: bytes) -> str:
-    from pypdf.errors import DependencyError, FileNotDecryptedError
-
-    try:
-        pages = _pdf_pages(name, content)
-    except InvalidInputError:
-        raise
-    except (FileNotDecryptedError, DependencyError):
-        raise InvalidInputError("is encrypted: save a copy with no password", place=name) from None
-    except Exception as error:  # pypdf raises built-in errors of many kinds for a damaged file.
-        raise InvalidInputError("is damaged, or is not a PDF", place=name) from error
-    if all(len(page) < MIN_CHARACTERS_PER_PDF_PAGE for page in pages):
-        problem = "has no text to read, as with a scan: run OCR on it, or import the original document"
-        raise InvalidInputError(problem, place=name)
-    return "\n\n".join(pages) + "\n"
-
-
-def _pdf_pages(name: str, content: bytes) -> list[str]:
-    from pypdf import PdfReader
-
-    reader = PdfReader(io.BytesIO(content))
-    if len(reader.pages) > MAX_PDF_PAGES:
-        raise InvalidInputError(f"has more than {MAX_PDF_PAGES} pages", place=name)
-    pages, characters, drawing_bytes = [], 0, 0
-    for page in reader.pages:
-        contents = page.get_contents()
-        drawing_bytes += 0 if contents is None else len(contents.get_data())
-        if drawing_bytes > MAX_MARKUP_BYTES:
-            raise InvalidInputError(f"unpacks to more than {MAX_MARKUP_BYTES // MEGABYTE} MB", place=name)
-        pages.append("\n".join(page.extract_text().translate(_LIGATURES).strip().splitlines()))
-        characters += len(pages[-1])
-        check_length(name, characters)
-    return pages

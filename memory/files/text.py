@@ -8,6 +8,8 @@ from causalops.redaction import clean_text
 
 MEGABYTE = 1_000_000
 MAX_DOCUMENT_CHARACTERS = 1_000_000
+# What has to be parsed: the XML of a .docx file or the pages of a PDF, without images and fonts.
+MAX_MARKUP_BYTES = 10 * MEGABYTE
 MAX_SHOWN_CHARACTERS = 60
 
 

@@ -81,7 +81,7 @@ class Times:
     def read(self, text: str) -> datetime:
         text = " ".join(text.split())
         if len(text) <= MAX_TIME_CHARACTERS:
-            with suppress(ValueError, OverflowError):
+            with suppress(ValueError, ArithmeticError):
                 moment = self._as_written(text)
                 if moment.year in YEARS:
                     return in_zone(moment, self.zone).astimezone(UTC)

@@ -267,6 +267,7 @@ def test_it_believes_a_header_that_says_utc():
         ("title,date\nA,23/04/2026\nB,04/23/2026", 'line 3: date: "04/23/2026" is not day first'),
         ("title,date\nA,3 August", 'line 2: date: "3 August" is not a whole date'),
         ("title,date\nA,August 2026", "is not a whole date"),
+        ("title,date\nA,2026-08-03 14:" + "9" * 30, "is not a whole date"),
         ("title,date\nA,31/02/2026", "is not a whole date"),
         ("title,date\nA,2026-08-03 14:02 IST", '"IST" does not name one time zone'),
         ("title,time\nA,14:02", 'line 2: time: "14:02" has no date'),

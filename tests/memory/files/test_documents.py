@@ -11,6 +11,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 from causalops.errors import InvalidInputError
 from memory.files import documents, html
 from memory.files.documents import document_text
+from memory.files.pdf import MAX_PAGES
 
 SENTENCE = "We rolled back the release and the errors stopped."
 
@@ -37,7 +38,9 @@ def pdf(*pages, password=None):
         page = writer.add_blank_page(600, 800)
         page[NameObject("/Resources")] = named(Font=named(F1=font))
         stream = DecodedStreamObject()
-        stream.set_data(f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET".encode())
+        lines = [(12, 700, text)] if isinstance(text, str) else text
+        drawn = (f"BT /F1 {size} Tf 50 {height} Td ({words}) Tj ET" for size, height, words in lines)
+        stream.set_data("\n".join(drawn).encode())
         page.replace_contents(stream)
     if password is not None:
         writer.encrypt(password, "owner")
@@ -53,6 +56,11 @@ def from_html(text):
 @pytest.mark.parametrize("name", ["a.md", "a.mdx", "a.qmd", "a.rst", "a.html.md.erb", "A.TXT", "README"])
 def test_it_keeps_text_as_written_with_plain_line_ends(name):
     assert document_text(name, "\ufeff# Café\r\n\r\n<b>a_b</b>\r".encode()) == "# Café\n\n<b>a_b</b>\n"
+
+
+def test_it_drops_images_embedded_in_markdown():
+    content = b"Down ![graph](data:image/png;base64," + b"A" * 2_000_000 + b")"
+    assert document_text("a.md", content) == "Down ![graph]()"
 
 
 def test_it_uses_the_encoding_that_it_is_given():
@@ -110,10 +118,12 @@ def test_it_reads_a_notion_export():
 
 def test_it_reads_a_google_docs_export():
     page = """<html><head><style>.c1{color:#000;font-weight:700}.c2{text-decoration:line-through}</style>
-    </head><body><p class="c0 title"><span class="c1">Outage</span></p><p><span class="c1">What happened</span></p>
+    </head><body><p class="c0 title"><span class="c1">Outage</span></p>
+    <p><span class="c1">What happened</span></p>
     <p><span class="c2">Scaled</span>&nbsp;See <a
     href="https://www.google.com/url?q=https://example.com/a?b%3D1&amp;sa=D">this</a></p>
-    <table><tr><td><p><span class="c1">Time</span></p></td></tr><tr><td><p>14:10</p></td><td>Paged</td></tr></table>"""
+    <table><tr><td><p><span class="c1">Time</span></p></td></tr>
+    <tr><td><p>14:10</p></td><td>Paged</td></tr></table>"""
     assert from_html(page) == (
         "# Outage\n\n**What happened**\n\n~~Scaled~~ See [this](https://example.com/a?b=1)\n\n"
         "| **Time** | |\n| --- | --- |\n| 14:10 | Paged |\n"
@@ -139,11 +149,20 @@ def test_it_reads_every_page_of_a_pdf_that_opens_without_a_password(password):
     assert document_text("a.pdf", pdf(SENTENCE, "The end.", password=password)) == f"{SENTENCE}\n\nThe end.\n"
 
 
+def test_it_finds_the_headings_and_paragraphs_of_a_pdf_and_drops_its_footers():
+    first = [(24, 700, "Outage"), (16, 660, "Timeline"), (12, 640, SENTENCE), (12, 626, "It held.")]
+    first += [(12, 600, "Then the queue"), (8, 20, "Page 1 of 2")]
+    second = [(12, 700, "drained."), (8, 20, "Page 2 of 2")]
+    assert document_text("a.pdf", pdf(first, second)) == (
+        f"# Outage\n\n## Timeline\n\n{SENTENCE}\nIt held.\n\nThen the queue\ndrained.\n"
+    )
+
+
 REFUSED = [
     ("scan.pdf", lambda: pdf("", "2"), "run OCR"),
     ("locked.pdf", lambda: pdf(SENTENCE, password="open"), "is encrypted"),
     ("cut.pdf", lambda: pdf(SENTENCE)[:200], "is damaged"),
-    ("long.pdf", lambda: pdf(*[""] * (documents.MAX_PDF_PAGES + 1)), "more than 500 pages"),
+    ("long.pdf", lambda: pdf(*[""] * (MAX_PAGES + 1)), "more than 500 pages"),
     ("cut.docx", lambda: docx(paragraph(SENTENCE))[:60], "is damaged"),
     ("broken.docx", lambda: docx("<w:p>"), "is damaged"),
     ("locked.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(100), "password-protected"),

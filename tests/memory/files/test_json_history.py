@@ -54,7 +54,7 @@ ATTEMPTS = st.fixed_dictionaries(
 RECORDS = st.fixed_dictionaries(
     {"title": WORDS.map("Down {}.".format)},
     optional={
-        "key": WORDS,
+        "key": st.integers().map("INC-{}".format),
         "started_at": TIMES,
         "metrics": st.dictionaries(WORDS, st.floats(-1e9, 1e9), max_size=2),
         "deployment": st.fixed_dictionaries({"version": WORDS}),
