@@ -1,5 +1,6 @@
 """Writing to memory. Each write takes the workspace's next revision, in commit order."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,8 +37,8 @@ def head_revision(workspace: Workspace) -> int:
 
 
 def revision_at(workspace: Workspace, moment: datetime) -> int:
-    writes = Write.objects.filter(workspace=workspace, at__lte=moment)
-    return writes.aggregate(head=Max("revision"))["head"] or 0
+    writes = Write.objects.filter(workspace=workspace, at__lte=moment, revision__isnull=False)
+    return writes.order_by("-at", "-revision").values_list("revision", flat=True).first() or 0
 
 
 def subject_of(*parts: object) -> str:
@@ -61,7 +62,7 @@ def open_source(actor: Actor, origin: Origin) -> Source:
 
 def stage(actor: Actor, source: Source, operation: str, *, reason: str = "") -> Write:
     """Rows may be added to a staged write in many short transactions. Nothing reads them until `publish`."""
-    return Write.objects.create(
+    write = Write.objects.create(
         workspace=actor.workspace,
         source=source,
         trust=source.trust,
@@ -69,12 +70,15 @@ def stage(actor: Actor, source: Source, operation: str, *, reason: str = "") -> 
         operation=operation,
         reason=reason,
     )
+    write.began = time.perf_counter()
+    return write
 
 
 def publish(write: Write) -> int:
     with locked(write.workspace):
         write.revision, write.at = head_revision(write.workspace) + 1, timezone.now()
-        if not Write.objects.filter(pk=write.pk, revision=None).update(revision=write.revision, at=write.at):
+        staged = Write.objects.filter(pk=write.pk, revision=None)
+        if not staged.update(revision=write.revision, at=write.at, latency_ms=_latency_ms(write)):
             raise ConflictError("Another import of the same source took over from this one.")
         Source.objects.filter(pk=write.source_id).update(trust=write.trust)
         announce(write.workspace, MEMORY_WRITTEN)
@@ -84,8 +88,15 @@ def publish(write: Write) -> int:
 @contextmanager
 def writing(actor: Actor, source: Origin | Source, operation: str, *, reason: str = "") -> Iterator[Write]:
     """One small write, in one transaction. Its revision is known inside the block."""
+    began = time.perf_counter()
     with locked(actor.workspace):
         opened = open_source(actor, source) if isinstance(source, Origin) else source
         write = stage(actor, opened, operation, reason=reason)
+        write.began = began
         publish(write)
         yield write
+        Write.objects.filter(pk=write.pk).update(latency_ms=_latency_ms(write))
+
+
+def _latency_ms(write: Write) -> float:
+    return round(1_000 * (time.perf_counter() - write.began), 1) if write.began else 0.0

@@ -4,6 +4,7 @@ Each process keeps the latest snapshot of a workspace and derives any other stat
 only the subjects in which the two differ.
 """
 
+import sys
 import threading
 from collections import Counter, OrderedDict
 from collections.abc import Iterator
@@ -12,13 +13,14 @@ from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID
 
-from causalops.engine.history import History
 from django.db.models import QuerySet
 
+from causalops.engine.history import History
 from causalops.engine.values import Case, Rule
 from causalops.models.workspaces import Workspace
 from memory.cases import accounts_in, is_precedent, to_case
 from memory.models.store import Memory, Write
+from memory.models.upkeep import Mark
 from memory.recall.keywords import KeywordIndex
 from memory.recall.passages import keyword_text
 from memory.rules import STATED, stated_rule
@@ -32,6 +34,8 @@ class Document(NamedTuple):
     memory_id: int
     form: str
     incident_key: str
+    kind: str = ""
+    service: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class Snapshot:
     rules: dict[int, Rule] = field(default_factory=dict)
     # How many cases use each symptom, condition and cause: the team's own words.
     vocabulary: Counter[str] = field(default_factory=Counter)
+    # Left out of searches and of what is shown as related, but never out of the history.
+    archived: frozenset[int] = frozenset()
 
     @cached_property
     def common_terms(self) -> list[str]:
@@ -74,7 +80,15 @@ class Snapshot:
         vocabulary.update(term for case in added for term in terms_of(case))
         vocabulary.subtract(term for case in replaced for term in terms_of(case))
         history = self.history.updated(added, {case.key for case in replaced} - {case.key for case in added})
-        return Snapshot(state, history, keywords, documents, rules, +vocabulary)
+        return Snapshot(state, history, keywords, documents, rules, +vocabulary, self._archived_at(state))
+
+    def _archived_at(self, state: State) -> frozenset[int]:
+        marked = state.marked_since(self.state).values_list("memory", flat=True)
+        if not (changed := set(marked)):
+            return self.archived
+        marks = state.marks().filter(memory__in=marked).exclude(kind=Mark.Kind.RECONCILED)
+        latest = dict(marks.order_by("write__revision").values_list("memory", "kind"))
+        return (self.archived - changed) | {pk for pk, kind in latest.items() if kind == Mark.Kind.ARCHIVED}
 
 
 def terms_of(case: Case) -> set[str]:
@@ -83,10 +97,10 @@ def terms_of(case: Case) -> set[str]:
 
 def _texts(live: QuerySet[Memory], documents: dict[int, Document]) -> Iterator[tuple[int, str]]:
     """Streams the texts to be indexed, and notes each in `documents` as it goes."""
-    for pk, form, key, text, document in live.values_list(
-        "pk", "form", "incident_key", "text", "document"
+    for pk, form, key, kind, service, text, document in live.values_list(
+        "pk", "form", "incident_key", "kind", "service", "text", "document"
     ).iterator():
-        documents[pk] = Document(pk, form, key)
+        documents[pk] = Document(pk, sys.intern(form), key, sys.intern(kind), sys.intern(service))
         yield pk, keyword_text(text, document)
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from causalops.models.workspaces import Workspace
-from memory.models.store import Memory, Source, Write
+from memory.models.store import Link, Memory, Source, Write
+from memory.models.upkeep import Mark
 from memory.revisions import head_revision
 
 
@@ -31,26 +33,42 @@ class State:
         )
         return self._with_effect().filter(~Exists(later), withdrawn=False)
 
+    def marks(self) -> QuerySet[Mark]:
+        return Mark.objects.filter(self._has_effect())
+
+    def links(self) -> QuerySet[Link]:
+        """Every link made so far. Those of a retracted source stay, since they tell what happened."""
+        return Link.objects.filter(write__workspace=self.workspace, write__revision__lte=self.revision)
+
     def touched_since(self, other: "State") -> QuerySet[Memory]:
         """Every version that has effect in one of the two states and may not in the other."""
+        return Memory.objects.filter(write__in=self._writes_between(other), held=False)
+
+    def marked_since(self, other: "State") -> QuerySet[Mark]:
+        """Likewise for marks."""
+        return Mark.objects.filter(write__in=self._writes_between(other))
+
+    def _writes_between(self, other: "State") -> QuerySet[Write, Any]:
         first, last = sorted((self.revision, other.revision))
         sources = Source.objects.filter(workspace=self.workspace).filter(
             Q(retracted_revision__range=(first + 1, last))
             | Q(pk__in=self.excluded_sources ^ other.excluded_sources)
         )
         writes = Write.objects.filter(workspace=self.workspace, revision__lte=last)
-        touched = (
+        return (
             writes.filter(revision__gt=first)
             .values("pk")
             .union(writes.filter(source__in=sources).values("pk"))
         )
-        return Memory.objects.filter(write__in=touched, held=False)
 
     def _with_effect(self) -> QuerySet[Memory]:
-        return (
-            Memory.objects.filter(
-                write__workspace=self.workspace, write__revision__lte=self.revision, held=False
-            )
-            .exclude(write__source__retracted_revision__lte=self.revision)
-            .exclude(write__source__in=self.excluded_sources)
+        return Memory.objects.filter(self._has_effect(), held=False)
+
+    def _has_effect(self) -> Q:
+        retracted = Q(write__source__retracted_revision__lte=self.revision)
+        counts = ~retracted & ~Q(write__source__in=self.excluded_sources)
+        # A retraction is written in its source's name, yet what it withdraws must stay withdrawn.
+        is_retraction = Q(write__source__retracted_revision=F("write__revision"))
+        return Q(write__workspace=self.workspace, write__revision__lte=self.revision) & (
+            counts | is_retraction
         )

@@ -52,11 +52,16 @@ class Write(Public):
     operation = models.CharField(max_length=30)
     reason = models.TextField(blank=True)
     at = models.DateTimeField(default=timezone.now)
+    latency_ms = models.FloatField(default=0)
+
+    # When this process began the write. `at` cannot say: it moves as an import goes on.
+    began: float | None = None
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["workspace", "revision"], name="one_write_per_revision")
         ]
+        indexes = [models.Index(fields=["workspace", "at"])]
 
 
 class Memory(Owned):
@@ -85,6 +90,8 @@ class Memory(Owned):
     data = models.JSONField(default=dict)
     # The original that a case was read from.
     document = models.TextField(blank=True)
+    # Equal for notes and stated rules that may be duplicates, and too short to give their text away.
+    fingerprint = models.IntegerField(null=True, db_index=True)
     importance = models.FloatField(default=0.5)
     reviewed = models.BooleanField(default=True)
     # A held version never has effect. Promoting it writes a copy that does.

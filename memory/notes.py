@@ -1,0 +1,191 @@
+"""What people and agents tell memory in their own words: notes, corrections and rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated, Literal
+from uuid import uuid4
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import AfterValidator, Field, StringConstraints
+
+from causalops.access import Ability, Actor
+from causalops.engine import terms
+from causalops.errors import ConflictError, InvalidInputError
+from causalops.models.workspaces import Role, Workspace
+from causalops.redaction import clean_text
+from causalops.validation import Label, NotBlank, Shape, Share
+from causalops.workspaces import find, locked
+from memory.models.store import Channel, Link, Memory, Source
+from memory.models.upkeep import Mark
+from memory.quarantine import screen
+from memory.record import Key
+from memory.revisions import Origin, head_revision, open_source, subject_of, writing
+from memory.rules import STATED
+from memory.snapshot import current_snapshot
+from memory.state import State
+from memory.upkeep.classifying import importance_of, kind_of
+from memory.upkeep.relations import Relation, link, relations_of
+from memory.upkeep.statements import Statement
+from memory.upkeep.worded_rules import prohibition_in
+
+MAX_NOTE_CHARACTERS = 20_000
+MAX_POSSIBLE_DUPLICATES = 50
+# The same words about no named incident, further apart than this, tell of two occasions.
+SAME_OCCASION = timedelta(hours=6)
+NOTE_OPERATIONS = ("note", "correct")
+
+NoteText = Annotated[str, StringConstraints(max_length=MAX_NOTE_CHARACTERS), AfterValidator(clean_text)]
+KindName = Literal["episodic", "semantic", "procedural"]
+
+
+class Note(Shape):
+    text: Annotated[NoteText, NotBlank]
+    kind: KindName | None = Field(None, description="Read from the text if not given.")
+    importance: Share | None = Field(None, description="Read from the text if not given.")
+    service: Label = ""
+    incident: Key = Field("", description="The key of the incident that it tells of.")
+    supersedes: Label = Field("", description="The id of the memory that this corrects.")
+
+
+@dataclass(frozen=True)
+class Written:
+    memory: Memory
+    revision: int
+    # False when memory held it already.
+    created: bool
+    reinforced: bool = False
+    contradicts: Sequence[Memory] = ()
+
+
+def write_note(note: Note, *, actor: Actor) -> Written:
+    actor.require(Ability.PROPOSE)
+    corrected = correctable(actor.workspace, note.supersedes)
+    ban = prohibition_in(note.text) if note.kind != Memory.Kind.EPISODIC else None
+    kind = note.kind or (Memory.Kind.SEMANTIC if ban else kind_of(note.text))
+    memory = Memory(
+        kind=kind,
+        form=Memory.Form.NOTE,
+        text=note.text,
+        service=note.service or (corrected.service if corrected else ""),
+        incident_key=note.incident or (corrected.incident_key if corrected else ""),
+        importance=importance_of(note.text, kind) if note.importance is None else note.importance,
+    )
+    if ban:
+        memory.form, memory.service = Memory.Form.RULE, ban.service or memory.service
+        memory.data = {"origin": STATED, "action": ban.action, "when": [], "not_when": ban.not_when}
+    return store(memory, corrected, actor=actor)
+
+
+def store(
+    memory: Memory, corrected: Memory | None, *, actor: Actor, inputs: Sequence[Memory] = ()
+) -> Written:
+    """Saves an unsaved note or rule in the actor's name, unless memory holds it already."""
+    memory.workspace = actor.workspace
+    memory.subject = corrected.subject if corrected else subject_of("note", uuid4())
+    memory.fingerprint = Statement.of(memory.text).fingerprint
+    relations = relations_of(memory, current_snapshot(actor.workspace))
+    relations += [(Link.Kind.DERIVED_FROM, origin) for origin in inputs]
+    with locked(actor.workspace):
+        state, source = State.now(actor.workspace), open_source(actor, own_origin(actor))
+        if corrected:
+            current = state.live().filter(subject=corrected.subject).first()
+            if current and current != corrected and _says_the_same(memory, current):
+                return Written(current, state.revision, created=False)
+            require_live(corrected, state)
+        elif known := _duplicate(memory, state.live()):
+            if source.trust <= known.write.trust:
+                return _repeat(known, source, actor)
+            # Otherwise retracting the less trusted source would take this writer's word with it.
+            corrected, memory.subject = known, known.subject
+        if waiting := _waiting_copy(memory, corrected, source):
+            return Written(waiting, state.revision, created=False)
+        return _save(memory, corrected, relations, source, actor)
+
+
+def own_origin(actor: Actor) -> Origin:
+    if actor.role == Role.AGENT:
+        return Origin(Channel.AGENT, f"agent:{actor.name}", f"Proposals by {actor.name}")
+    return Origin(Channel.NOTE, f"note:{actor.name}", f"Notes by {actor.name}")
+
+
+def find_memory(workspace: Workspace, memory_id: object) -> Memory:
+    return find(Memory, workspace, public_id=memory_id, write__revision__isnull=False)
+
+
+def correctable(workspace: Workspace, memory_id: str) -> Memory | None:
+    if not memory_id:
+        return None
+    memory = find_memory(workspace, memory_id)
+    require_editable(memory, field="supersedes")
+    return memory
+
+
+def require_editable(memory: Memory, *, field: str = "") -> None:
+    if memory.form == Memory.Form.CASE or memory.data.get("origin", STATED) != STATED:
+        raise InvalidInputError(
+            "This memory restates what is recorded of incidents. Correct the incident or its outcome, "
+            "import its file again, or retract its source.",
+            field=field,
+        )
+
+
+def require_live(memory: Memory, state: State) -> None:
+    current = state.live().filter(subject=memory.subject).first()
+    if current is None:
+        raise ConflictError("This memory has no effect now: it was withdrawn or retracted, or is held.")
+    if current != memory:
+        raise ConflictError("Another version of this memory is the live one.", current=str(current.public_id))
+
+
+def _save(
+    memory: Memory, corrected: Memory | None, relations: list[Relation], source: Source, actor: Actor
+) -> Written:
+    relations = [(kind, other) for kind, other in relations if other.subject != memory.subject]
+    with writing(actor, source, "correct" if corrected else "note") as write:
+        memory.write = write
+        screen([memory], actor=actor)
+        memory.save()
+        link(write, memory, [(Link.Kind.SUPERSEDES, corrected), *relations] if corrected else relations)
+    contradicted = [other for kind, other in relations if kind == Link.Kind.CONTRADICTS]
+    return Written(memory, write.revision or 0, created=True, contradicts=contradicted)
+
+
+def _repeat(known: Memory, source: Source, actor: Actor) -> Written:
+    if source.channel == Channel.AGENT or source.trust < known.write.trust:
+        return Written(known, head_revision(actor.workspace), created=False)
+    with writing(actor, source, "reinforce") as write:
+        Mark.objects.create(workspace=actor.workspace, write=write, kind=Mark.Kind.REINFORCED, memory=known)
+    return Written(known, write.revision or 0, created=False, reinforced=True)
+
+
+def _waiting_copy(memory: Memory, corrected: Memory | None, source: Source) -> Memory | None:
+    """A writer who is no more trusted than before does not fill the queue by trying again."""
+    held = Memory.objects.filter(held=True, write__source=source, write__trust__gte=source.trust)
+    return _duplicate(memory, held.filter(subject=corrected.subject) if corrected else held)
+
+
+def _duplicate(memory: Memory, among: QuerySet[Memory]) -> Memory | None:
+    alike = among.filter(fingerprint=memory.fingerprint).select_related("write").order_by("-pk")
+    return next((other for other in alike[:MAX_POSSIBLE_DUPLICATES] if _says_the_same(memory, other)), None)
+
+
+def _says_the_same(new: Memory, old: Memory) -> bool:
+    if new.form != old.form or terms.name(new.service) != terms.name(old.service):
+        return False
+    if Memory.Kind.EPISODIC in (new.kind, old.kind) and not _is_same_occasion(new, old):
+        return False
+    if new.form == Memory.Form.RULE and _rule_terms(new) != _rule_terms(old):
+        return False
+    return Statement.of(new.text).repeats(Statement.of(old.text))
+
+
+def _is_same_occasion(new: Memory, old: Memory) -> bool:
+    if new.incident_key or old.incident_key:
+        return new.incident_key == old.incident_key
+    return timezone.now() - old.write.at < SAME_OCCASION
+
+
+def _rule_terms(rule: Memory) -> tuple[object, ...]:
+    return rule.data["action"], *(sorted(map(terms.term, rule.data[name])) for name in ("when", "not_when"))

@@ -1,0 +1,121 @@
+import pytest
+
+from memory.upkeep.classifying import importance_of, kind_of
+from memory.upkeep.statements import Statement
+from memory.upkeep.worded_rules import Prohibition, prohibition_in
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("The cart pool holds 50 connections.", "the cart pool holds 50 connections"),
+        ("Note: the cart pool holds 1,000 connections", "Cart's pool holds 1000 connections!"),
+        ("Restart the cart when memory climbs", "If memory climbs, restart cart."),
+        ("Don't roll back the ledger", "Do not rollback ledger"),
+        ("Failover takes 30s on Fridays", "On Fridays, a failover takes about 30 seconds"),
+        ("The checkout connection pool is small", "The connection pool of checkout is small"),
+        ("Retry three times", "Please retry 3 times"),
+        ("Кэш прогревается 5 минут", "кэш прогревается 5 минут."),
+    ],
+)
+def test_it_knows_a_statement_reworded(first, second):
+    first, second = Statement.of(first), Statement.of(second)
+    assert first.fingerprint == second.fingerprint
+    assert first.repeats(second) and second.repeats(first)
+    assert not first.conflict_with(second)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("The pool holds 50 connections", "The pool holds 500 connections"),
+        ("The timeout is 1.5 s", "The timeout is 15 s"),
+        ("The timeout is 5 ms", "The timeout is 5 s"),
+        ("Set the offset to -1", "Set the offset to 1"),
+        ("Page when lag > 5", "Page when lag < 5"),
+        ("Restarting cart is safe", "Restarting cart isn't safe"),
+        ("Increase the pool size", "Decrease the pool size"),
+        ("Drain before the deploy", "Drain after the deploy"),
+        ("Cart keeps sessions in Redis", "Search keeps sessions in Redis"),
+        ("Cart depends on search", "Search depends on cart"),
+        ("Move traffic from zone A to zone B", "Move traffic from zone B to zone A"),
+        ("Use replica-a", "Use replica"),
+        ("Drain the node, restart the pods", "Restart the pods, drain the node"),
+        ("Do not restart; roll back", "Restart; do not roll back"),
+        ("The pool is 50 and the timeout 30", "The pool is 30 and the timeout 50"),
+        ("Run reindex --force", "Run reindex"),
+        ("Turn the flag on", "Turn the flag off"),
+        ("The cache is shared", "The cache was shared"),
+        ("...", "!!!"),
+    ],
+)
+def test_it_keeps_different_statements_apart(first, second):
+    assert not Statement.of(first).repeats(Statement.of(second))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "reason"),
+    [
+        ("The cart pool holds 50 connections", "The cart pool holds 80 connections", "numbers"),
+        ("It is safe to restart the cart cache", "It is not safe to restart the cart cache", "denies"),
+        ("Increase the cart pool under load", "Decrease the cart pool under load", "opposite"),
+        ("Restarting cart is not safe", "Restarting cart is unsafe", None),
+        ("The cart pool holds 50 connections", "The search pool holds 80 connections", None),
+        ("The cart pool holds 50 connections", "Cart is owned by the shop team", None),
+    ],
+)
+def test_it_says_why_two_statements_conflict(first, second, reason):
+    conflict = Statement.of(first).conflict_with(Statement.of(second))
+    assert reason in conflict if reason else not conflict
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Yesterday the cart went down and we restarted it", "episodic"),
+        ("On 2026-08-03 checkout returned 5xx for an hour", "episodic"),
+        ("We rolled back and the errors stopped", "episodic"),
+        ("The cart database has two replicas", "semantic"),
+        ("Restart takes four minutes on search", "semantic"),
+        ("Checkout depends on the payments gateway", "semantic"),
+        ("To clear the queue, stop the consumers and run purge.sh", "procedural"),
+        ("1. Drain the node\n2. Replace it", "procedural"),
+        ("When the pool is full, restart the bouncer", "procedural"),
+        ("How to rotate the signing key: ask the vault for a new one", "procedural"),
+    ],
+)
+def test_it_tells_the_kind_from_the_words(text, kind):
+    assert kind_of(text) == kind
+
+
+def test_it_gives_a_warning_more_importance_than_a_guess():
+    warning, plain, guess = "Never do it: data loss", "It holds 5 shards", "Maybe it holds 5 shards"
+    assert 1 >= importance_of(warning, "semantic") > importance_of(plain, "semantic")
+    assert importance_of(plain, "semantic") > importance_of(guess, "semantic") > 0
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("Never roll back when a schema migration ran", ("rollback", ["schema migration"], "")),
+        (
+            "Don’t restart cart if the cache is cold, because it stampedes.",
+            ("restart", ["cache is cold"], "cart"),
+        ),
+        (
+            "If the release included a migration, do not roll back the release",
+            ("rollback", ["migration"], ""),
+        ),
+        ("Avoid failing over during replica lag or a backup", ("failover", ["replica lag", "backup"], "")),
+        ("Never restart the auth-service after a key change", ("restart", ["key change"], "auth-service")),
+        ("Never roll back when a migration ran and the flag is on", None),
+        ("Never roll back when a migration ran, unless it is additive", None),
+        ("Never restart the primary database when it is vacuuming", None),
+        ("Never scale down when the queue is long", None),
+        ("Bob says never roll back when a migration ran", None),
+        ("Roll back when a migration ran", None),
+        ("Never roll back", None),
+    ],
+)
+def test_it_reads_a_rule_only_from_a_plain_prohibition(text, rule):
+    assert prohibition_in(text) == (rule and Prohibition(*rule))
