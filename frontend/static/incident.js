@@ -1,0 +1,146 @@
+// The incident page: drawers, the graph's selection, and live updates that keep out of the person's way.
+
+const CONTROLS = "button, input, select, textarea, summary, label, a";
+const byId = (id) => document.getElementById(id);
+const room = () => byId("room");
+
+let selected = null;
+let pointer = null;
+let hasTyped = Boolean(document.querySelector("main > .notice.bad"));
+let version = room().dataset.version;
+let drawn = signature(room());
+let waiting = null;
+
+function select(action) {
+  const choice = document.querySelector(`#graph button[data-selects="${action}"]`);
+  selected = choice && action;
+  const cuts = choice?.dataset.cuts.split(" ") ?? [];
+  const own = `action-${selected}`;
+  for (const button of document.querySelectorAll("#graph button")) button.ariaPressed = button === choice;
+  for (const card of document.querySelectorAll(".branch")) {
+    card.classList.toggle("selected", card.dataset.branch === selected);
+  }
+  for (const node of document.querySelectorAll("#graph .node")) {
+    const name = node.dataset.node;
+    node.classList.remove("cut", "eased", "left", "chosen");
+    if (name === own) node.classList.add("chosen");
+    if (choice && !name.startsWith("action-")) node.classList.add(cuts.includes(name) ? choice.dataset.verb : "left");
+  }
+  for (const edge of document.querySelectorAll("#graph .edge")) {
+    const { source } = edge.dataset;
+    edge.classList.toggle("chosen", source === own);
+    edge.classList.toggle("faded", Boolean(choice) && source !== own && (source.startsWith("action-") || cuts.includes(source)));
+  }
+  if (byId("cut")) byId("cut").textContent = choice?.dataset.says ?? byId("cut").dataset.prompt;
+}
+
+function reveal(button) {
+  const drawer = byId(button.dataset.reveals);
+  drawer.hidden = !drawer.hidden;
+  button.ariaExpanded = !drawer.hidden;
+  drawer.querySelector("input:not([type=hidden]), select").focus();
+}
+
+document.addEventListener("click", ({ target }) => {
+  const chooser = target.closest("[data-selects]");
+  const card = target.closest(".branch");
+  if (target.closest("[data-reveals]")) reveal(target.closest("[data-reveals]"));
+  else if (chooser) select(chooser.ariaPressed === "true" ? null : chooser.dataset.selects);
+  else if (card) select(card.dataset.branch);
+  else if (target.closest("#news button")) showWaiting();
+});
+document.addEventListener("input", ({ target }) => (hasTyped = target.dataset.typed = true));
+document.addEventListener("pointermove", ({ clientX, clientY }) => (pointer = [clientX, clientY]));
+document.documentElement.addEventListener("pointerleave", () => (pointer = null));
+
+// What a region says, less what differs between two drawings of the same state.
+function signature(region) {
+  const copy = region.cloneNode(true);
+  copy.querySelectorAll("[data-passive], [name=csrfmiddlewaretoken], time").forEach((part) => part.remove());
+  return copy.innerHTML;
+}
+
+function controlUnderPointer() {
+  return pointer && document.elementFromPoint(...pointer)?.closest(CONTROLS);
+}
+
+function replaceRoom(fresh) {
+  for (const fold of room().querySelectorAll("details[id]")) {
+    fresh.querySelector(`[id="${fold.id}"]`)?.toggleAttribute("open", fold.open);
+  }
+  room().replaceWith(fresh);
+}
+
+function settle() {
+  drawn = waiting.signature;
+  waiting = null;
+  byId("news").hidden = true;
+  htmx.process(room());
+  showLocalTimes();
+  select(selected);
+}
+
+// Moves what was typed into the same forms of the new drawing.
+function carryTyping(from, to) {
+  const purpose = (form) => ["intent", "attempt"].map((name) => form.querySelector(`[name=${name}]`)?.value).join();
+  const fields = (region) => [...region.querySelectorAll("input:not([type=hidden]), select, textarea")];
+  const name = (field) => [purpose(field.form), field.name, field.type === "radio" && field.value].join();
+  const places = new Map(fields(to).map((field) => [name(field), field]));
+  for (const field of fields(from).filter((field) => field.dataset.typed)) {
+    const place = places.get(name(field));
+    if (!place) continue;
+    Object.assign(place, { value: field.value, checked: field.checked });
+    place.dataset.typed = true;
+    place.form.hidden = field.form.hidden;
+  }
+}
+
+function showWaiting() {
+  carryTyping(room(), waiting.room);
+  replaceRoom(waiting.room);
+  settle();
+  byId("main").focus();
+}
+
+function headline(now, fresh) {
+  if (now.dataset.state !== fresh.dataset.state) return "Someone has acted on this incident.";
+  return now.dataset.first === fresh.dataset.first ? "" : `The advice has changed: “${fresh.dataset.first}” is now first.`;
+}
+
+// Redraws only when nobody could be reaching for a button, and otherwise offers to.
+function offerWaiting() {
+  const now = room();
+  const news = headline(now, waiting.room);
+  const isTouch = matchMedia("(pointer: coarse)").matches;
+  const isInUse = hasTyped || now.contains(document.activeElement) || !getSelection().isCollapsed;
+  if (!isInUse && !isTouch && !controlUnderPointer() && !(news && pointer)) {
+    replaceRoom(waiting.room);
+    if (!controlUnderPointer()) return settle();
+    room().replaceWith(now);
+  }
+  byId("news").querySelector("span").textContent = news || "There is newer information.";
+  byId("news").hidden = false;
+}
+
+function receive(html) {
+  const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("room");
+  // Signed out: the answer was the sign-in page.
+  if (!fresh) return void (byId("offline").hidden = false);
+  version = fresh.dataset.version;
+  for (const part of fresh.querySelectorAll("[data-passive]")) {
+    const shown = byId(part.id);
+    const isHeld = shown?.contains(controlUnderPointer() || null) || shown?.querySelector(":focus");
+    if (!isHeld) shown?.replaceChildren(...part.cloneNode(true).childNodes);
+  }
+  showLocalTimes();
+  waiting = signature(fresh) === drawn ? null : { room: fresh, signature: signature(fresh) };
+  if (!waiting) byId("news").hidden = true;
+}
+
+byId("poll").addEventListener("htmx:beforeRequest", (event) => document.hidden && event.preventDefault());
+byId("poll").addEventListener("htmx:configRequest", ({ detail }) => detail.parameters.set("version", version));
+document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
+  if (target.id !== "poll") return;
+  if (detail.xhr.status === 200) receive(detail.xhr.responseText);
+  if (waiting) offerWaiting();
+});

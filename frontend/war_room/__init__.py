@@ -1,0 +1,1 @@
+"""What the incident page shows, worked out from the incident and its analysis."""

@@ -1,0 +1,145 @@
+"""Gathers everything on the incident page, in a fixed number of queries."""
+
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+from causalops.access import Actor
+from causalops.digests import digest
+from causalops.engine.actions import describe
+from causalops.engine.values import Case
+from causalops.plain import from_data
+from frontend.paging import paged
+from frontend.war_room.causal_graph import causal_graph
+from frontend.war_room.comparison import compare
+from incidents.catalogue import action_names, team_actions
+from incidents.models.analyses import Analysis
+from incidents.models.incidents import Attempt, Event, Incident
+from incidents.noting import is_unanswered
+from incidents.presenting import analysis_data
+from incidents.reasoning import recorded_advice
+from incidents.records import incident_record
+from incidents.requesting import current_analysis, latest_analysis, memory_mode
+from memory.snapshot import current_snapshot
+
+MAX_SUGGESTIONS = 300
+# Metrics and what is observed after an attempt change with no event to say so.
+REDRAW_SECONDS = 20
+
+Data = dict[str, Any]
+
+
+def shown_analysis(request: HttpRequest, incident: Incident, actor: Actor) -> Analysis | None:
+    """Reading up on a past incident makes no new analysis, unless a mode is asked for."""
+    asked = request.GET.get("memory")
+    if incident.status == Incident.Status.OPEN or asked:
+        return current_analysis(incident, memory_mode(asked), actor=actor)
+    return latest_analysis(incident)
+
+
+def page_version(incident: Incident, advice: Data | None) -> str:
+    last_event = Event.objects.filter(incident=incident).order_by("-pk").values_list("pk", flat=True).first()
+    outside = [advice[name] for name in ("id", "narrative", "hindsight")] if advice else []
+    return digest([last_event, outside, timezone.now().timestamp() // REDRAW_SECONDS])[:16]
+
+
+def war_room(request: HttpRequest, incident: Incident, analysis: Analysis | None, actor: Actor) -> Data:
+    record, advice = incident_record(incident), analysis_data(analysis) if analysis else None
+    own_actions = team_actions(actor.workspace)
+    labels = {name: describe(name, own_actions).label for name in action_names(actor.workspace)}
+    attempts = [_attempt(attempt, labels) for attempt in _attempts(incident)]
+    is_open = incident.status == Incident.Status.OPEN
+    return {
+        "incident": incident,
+        "address": incident.get_absolute_url(),
+        "version": page_version(incident, advice),
+        "record": record,
+        "is_open": is_open,
+        "conditions": record.get("conditions", []),
+        "under_way": [attempt["action"] for attempt in attempts if not attempt["row"].outcome_at],
+        "mode": analysis.mode if analysis else "",
+        "release_lead_seconds": _release_lead_seconds(record, incident),
+        "tried": [
+            {**told, "label": labels.get(told["action"], told["action"])}
+            for told in record.get("interventions", ())
+        ],
+        "awaiting": [attempt for attempt in attempts if attempt["row"].outcome_at is None],
+        "settled": [attempt for attempt in attempts if attempt["row"].outcome_at],
+        "alongside": [
+            attempt["decision"]
+            for attempt in attempts
+            if attempt["decision"] and not attempt["row"].outcome_at
+        ],
+        "events": paged(
+            request, Event.objects.filter(incident=incident).order_by("-at", "-pk"), parameter="events"
+        ),
+        "actions": list(labels.items()),
+        "suggestions": sorted(current_snapshot(actor.workspace).common_terms[:MAX_SUGGESTIONS]),
+        **(_advice(incident, analysis, advice, actor) if analysis and advice else {}),
+    }
+
+
+def _advice(incident: Incident, analysis: Analysis, advice: Data, actor: Actor) -> Data:
+    rejections = {
+        event.data.get("action"): event for event in Event.objects.filter(incident=incident, kind="rejected")
+    }
+    wording = advice["narrative"].get("branches") or {}
+    branches = [
+        {**branch, "rejection": rejections.get(branch["action"]), "narrative": wording.get(branch["action"])}
+        for branch in advice["branches"]
+    ]
+    is_off = analysis.mode == Analysis.Mode.OFF
+    question, causal = (
+        advice["question"],
+        causal_graph(from_data(Case, analysis.case), recorded_advice(analysis)),
+    )
+    return {
+        "advice": advice,
+        "branches": branches,
+        "first": branches[0],
+        "avoid": sorted(
+            (b for b in branches if b["warning"]), key=lambda b: (not b["ruled_out"], not b["evidence"])
+        ),
+        "waiting_is_risky": any(
+            b["action"] == "do_nothing" and b["risk"] == "high" and not b["warning"] for b in branches[1:]
+        ),
+        "branch_options": [(branch["action"], branch["label"]) for branch in branches],
+        "unanswered": bool(question) and is_unanswered(incident, question["condition"]),
+        "causal": causal,
+        "graphed": [cut.action for cut in causal.cuts],
+        "comparison": compare(
+            current_analysis(incident, Analysis.Mode.ON, actor=actor) if is_off else analysis
+        ),
+    }
+
+
+def _attempts(incident: Incident) -> list[Attempt]:
+    attempts = Attempt.objects.filter(incident=incident).select_related("decision__analysis")
+    return list(attempts.defer("decision__analysis__case", "decision__analysis__context"))
+
+
+def _attempt(attempt: Attempt, labels: dict[str, str]) -> Data:
+    details, decision = attempt.details, getattr(attempt, "decision", None)
+    branches = decision.analysis.advice["branches"] if decision else ()
+    minutes = {
+        f"{name}_minutes": f"{details[f'{name}_seconds'] / 60:.2f}".rstrip("0").rstrip(".")
+        for name in ("recovery", "recurred_after")
+        if f"{name}_seconds" in details
+    }
+    return {
+        **details,
+        **minutes,
+        "row": attempt,
+        "label": labels.get(details["action"], details["action"]),
+        "decision": decision,
+        # The steps are those that were approved, whatever has been learned since.
+        "branch": next((branch for branch in branches if branch["action"] == details["action"]), None),
+    }
+
+
+def _release_lead_seconds(record: Data, incident: Incident) -> float | None:
+    deployed_at = record.get("deployment", {}).get("deployed_at")
+    lead = (incident.started_at - datetime.fromisoformat(deployed_at)).total_seconds() if deployed_at else 0
+    return lead if lead > 0 else None
