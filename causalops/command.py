@@ -3,8 +3,9 @@
 import getpass
 import json
 import sys
+import time
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,7 +15,7 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from causalops.access import Actor
 from causalops.errors import RefusedError
@@ -22,6 +23,7 @@ from causalops.models.workspaces import Role
 from causalops.workspaces import DEFAULT_WORKSPACE, workspace_named
 
 MIGRATION_LOCK_ID = 0xCA05A1
+PROGRESS_LINE_SECONDS = 2
 
 
 class ProductCommand(BaseCommand):
@@ -75,9 +77,35 @@ def local_user() -> str:
         return "admin"
 
 
-def progress_display() -> Progress:
-    console = Console(stderr=True)
-    return Progress(console=console, transient=True, disable=not console.is_terminal)
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives `report(done, total)`. A terminal shows a bar; a log gets a line every few seconds."""
+    console, last_line_at = Console(stderr=True, markup=False), time.monotonic()
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as display:
+        task = display.add_task(label, total=None)
+
+        def report(done: int, total: int) -> None:
+            nonlocal last_line_at
+            display.update(task, completed=done, total=total)
+            if not console.is_terminal and time.monotonic() - last_line_at > PROGRESS_LINE_SECONDS:
+                last_line_at = time.monotonic()
+                print(
+                    f"{label}: {done:,} of {total:,}" if total else f"{label}: {done:,} read", file=sys.stderr
+                )
+
+        yield report
+
+
+def raise_for_refusals(refusals: Sequence[str], file_count: int, verb: str) -> None:
+    if refusals:
+        heading = [f"{len(refusals)} of {file_count} files could not be {verb}:"] if file_count > 1 else []
+        raise CommandError("\n".join([*heading, *refusals]))
 
 
 def migrate() -> None:

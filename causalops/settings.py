@@ -149,6 +149,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "huggingface_hub": {"level": "ERROR"},
+        "pypdf": {"level": "CRITICAL"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -45,7 +45,7 @@ def _refuse_bare_number(value: Any) -> Any:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(clean_text(text).split())
+    return clean_text(" ".join(text.split())).strip()
 
 
 def _not_blank(text: str) -> str:

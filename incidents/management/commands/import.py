@@ -1,21 +1,18 @@
 from argparse import ArgumentParser
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError
-from rich.progress import Progress
-
 from causalops.access import Actor
-from causalops.command import WorkspaceCommand, progress_display
+from causalops.command import WorkspaceCommand, progress_bar, raise_for_refusals
+from causalops.environment import public_url
 from causalops.errors import InvalidInputError, RefusedError
-from incidents.catalogue import action_names
-from incidents.importing.history import file_origin, import_history
-from incidents.importing.planning import Plan
+from incidents.importing.files import FileReport, import_file
+from incidents.postmortems.review import review_queue
 from memory.catching_up import catch_up
-from memory.files.history import ReadOptions, read_history
-from memory.files.paths import expand, read_bytes
-from memory.models.store import Channel
+from memory.files.history import ReadOptions
+from memory.files.paths import expand
+
+_COUNTED_AS = {"retracted": "left out, as retracted earlier"}
 
 
 class Command(WorkspaceCommand):
@@ -30,51 +27,40 @@ class Command(WorkspaceCommand):
         parser.add_argument("--encoding", help="of text files; default UTF-8")
 
     def run(self, actor: Actor, **options: Any) -> None:
-        if options["trust"] is not None and not 0 <= options["trust"] <= 1:
+        trust = options["trust"]
+        if trust is not None and not 0 <= trust <= 1:
             raise InvalidInputError("should be from 0 to 1", field="--trust")
-        given = {
-            name: options[name] for name in ("date_order", "decimal", "timezone", "encoding") if options[name]
-        }
+        reading = ReadOptions(
+            options["date_order"], options["decimal"], options["timezone"], options["encoding"]
+        )
         paths, written, refusals = expand(options["paths"]), 0, []
         for path in paths:
             try:
-                with progress_display() as display:
-                    plan = self._import_file(path, ReadOptions(**given), options["trust"], actor, display)
+                with progress_bar(path.name) as progress:
+                    report = import_file(
+                        path, reading, actor=actor, trust=trust, warn=self.tell, progress=progress
+                    )
             except RefusedError as error:
                 refusals.append(str(error))
             else:
-                written += len(plan.new) + len(plan.changed)
-                self.stdout.write(f"{path.name}: {_summary(plan)}")
+                written += report.counts["new"] + report.counts["changed"]
+                self.stdout.write(f"{path.name}: {_summary(report)}")
         if written:
-            with progress_display() as display:
-                pending = catch_up(actor.workspace, written, _bar(display, "Indexing"))
-            if pending:
-                self.stdout.write(
-                    f"{pending:,} embeddings will follow in the background while the server runs."
-                )
-        if refusals:
-            heading = [f"{len(refusals)} of {len(paths)} files were not imported:"] if len(paths) > 1 else []
-            raise CommandError("\n".join(heading + refusals))
+            self._finish(actor, written)
+        raise_for_refusals(refusals, len(paths), "imported")
 
-    def _import_file(
-        self, path: Path, options: ReadOptions, trust: float | None, actor: Actor, display: Progress
-    ) -> Plan:
-        actions = action_names(actor.workspace)
-        records = read_history(path.name, read_bytes(path), options, actions=actions, warn=self.tell)
-        origin = file_origin(path, Channel.HISTORY, trust)
-        return import_history(origin, records, actor=actor, progress=_bar(display, path.name))
+    def _finish(self, actor: Actor, written: int) -> None:
+        with progress_bar("Indexing") as progress:
+            pending = catch_up(actor.workspace, written, progress)
+        if pending:
+            self.stdout.write(f"{pending:,} embeddings will follow in the background while the server runs.")
+        if waiting := review_queue(actor.workspace).count():
+            link = f"{public_url()}/postmortems?workspace={actor.workspace}"
+            self.stdout.write(
+                f"Postmortems that count for less until someone reviews them: {waiting:,}. See {link}"
+            )
 
 
-def _bar(display: Progress, label: str) -> Callable[[int, int], None]:
-    task = display.add_task(label, total=None)
-    return lambda done, total: display.update(task, completed=done, total=total)
-
-
-def _summary(plan: Plan) -> str:
-    counts = {
-        "new": len(plan.new),
-        "changed": len(plan.changed),
-        "unchanged": plan.unchanged,
-        "left out because they were retracted": plan.retracted,
-    }
-    return ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "no records"
+def _summary(report: FileReport) -> str:
+    counts = [f"{count:,} {_COUNTED_AS.get(what, what)}" for what, count in report.counts.items() if count]
+    return (", ".join(counts) or "no records") + (f" ({report.detail})" if report.detail else "")

@@ -1,0 +1,104 @@
+"""Reading a document: pasted, it becomes a draft; imported, it is accepted unreviewed."""
+
+from typing import Annotated, Literal
+
+from django.utils import timezone
+from pydantic import AfterValidator, ConfigDict, StringConstraints
+
+from causalops.access import Ability, Actor
+from causalops.digests import digest
+from causalops.outbox.queueing import announce
+from causalops.redaction import clean_text
+from causalops.validation import Label, NotBlank, Shape
+from causalops.workspaces import locked
+from incidents.postmortems.corrections import carry_over
+from incidents.postmortems.matching import named_incident
+from incidents.postmortems.remembering import remember_postmortem
+from memory.files.documents import MAX_DOCUMENT_CHARACTERS
+from memory.models.postmortems import Postmortem
+from memory.reader import Reading, read_postmortem
+from memory.revisions import Origin
+
+POSTMORTEM_READ = "postmortem.read"
+
+Imported = Literal["new", "changed", "unchanged", "retracted"]
+
+
+class Pasted(Shape):
+    model_config = ConfigDict(coerce_numbers_to_str=False)
+
+    text: Annotated[
+        str, StringConstraints(max_length=MAX_DOCUMENT_CHARACTERS), AfterValidator(clean_text), NotBlank
+    ]
+    name: Label = ""
+
+
+def draft_postmortem(pasted: Pasted, *, actor: Actor) -> Postmortem:
+    """A draft has no weight until a person accepts it. The same text again gives the same postmortem."""
+    actor.require(Ability.PROPOSE)
+    text = pasted.text.replace("\r\n", "\n")
+    reading = read_postmortem(text, name=pasted.name)
+    with locked(actor.workspace):
+        same = Postmortem.objects.filter(workspace=actor.workspace, text_digest=_digest_of(text)).first()
+        if same and same.status != Postmortem.Status.DISCARDED:
+            return same
+        name = pasted.name or reading.record.title[:200]
+        postmortem = same or Postmortem(
+            workspace=actor.workspace, locator=f"pasted:{_digest_of(text)}", name=name
+        )
+        postmortem.status = Postmortem.Status.DRAFT
+        _store_reading(postmortem, text, reading, actor)
+    return postmortem
+
+
+def import_postmortem(origin: Origin, text: str, *, actor: Actor) -> tuple[Postmortem, Imported]:
+    """`text` is redacted. An edited document supersedes its last reading and keeps people's corrections."""
+    actor.require(Ability.CURATE)
+    if known := _already_imported(text, actor):
+        return known
+    name, locator = clean_text(origin.name), clean_text(origin.locator)
+    reading = read_postmortem(text, name=name)
+    with locked(actor.workspace):
+        if known := _already_imported(text, actor):
+            return known
+        own = Postmortem.objects.filter(workspace=actor.workspace)
+        earlier = own.filter(locator=locator).first()
+        postmortem = (
+            earlier
+            or own.filter(text_digest=_digest_of(text)).first()
+            or Postmortem(workspace=actor.workspace)
+        )
+        postmortem.locator, postmortem.name = locator, name
+        reviewed_record = postmortem.record if postmortem.status == Postmortem.Status.REVIEWED else None
+        _store_reading(postmortem, text, reading, actor)
+        if postmortem.record != reviewed_record:
+            postmortem.status = Postmortem.Status.UNREVIEWED
+        remember_postmortem(postmortem, actor=actor, trust=origin.trust)
+    return postmortem, "changed" if earlier else "new"
+
+
+def _already_imported(text: str, actor: Actor) -> tuple[Postmortem, Imported] | None:
+    same = Postmortem.objects.filter(workspace=actor.workspace, text_digest=_digest_of(text))
+    if found := same.exclude(source=None).select_related("source").first():
+        return found, "retracted" if found.is_retracted else "unchanged"
+    return None
+
+
+def _store_reading(postmortem: Postmortem, text: str, reading: Reading, actor: Actor) -> None:
+    read = reading.record.to_data()
+    if postmortem.reading is None:
+        postmortem.attached_to = named_incident(actor.workspace, postmortem.name, reading.mentioned_keys)
+        postmortem.reading = postmortem.record = {}
+    postmortem.record, postmortem.read_as = carry_over(
+        postmortem.reading, postmortem.record, postmortem.read_as, read, text
+    )
+    postmortem.text, postmortem.text_digest, postmortem.reading = text, _digest_of(text), read
+    postmortem.doubt, postmortem.notes, postmortem.second_reading = reading.doubt, list(reading.notes), None
+    postmortem.added_by, postmortem.updated_at = actor.name, timezone.now()
+    postmortem.save()
+    announce(actor.workspace, POSTMORTEM_READ, postmortem_id=str(postmortem.pk))
+
+
+def _digest_of(text: str) -> str:
+    """Saving a file with other line ends or wrapping is no edit."""
+    return digest(text.split())

@@ -1,0 +1,51 @@
+"""Finding the incident that a postmortem tells of, among those held already."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+
+from causalops.models.workspaces import Workspace
+from incidents.models.incidents import Incident
+from incidents.records import visible_incidents
+from memory.models.postmortems import Postmortem
+from memory.models.store import Channel
+from memory.recall.words import terms
+
+# Documents often give a date with no time or zone.
+NEAR_IN_TIME = timedelta(hours=36)
+MAX_CANDIDATES = 200
+MAX_PROPOSALS = 3
+MIN_LIKENESS = 0.2
+
+
+def named_incident(workspace: Workspace, file_name: str, mentioned_keys: Iterable[str]) -> str:
+    """The key of the one held incident that the document's name or heading gives, if there is one."""
+    keys = {*mentioned_keys, *re.findall(r"[A-Z][A-Z0-9]{1,15}-\d+", file_name.upper())}
+    held = list(_held(workspace).filter(key__in=keys).values_list("key", flat=True))
+    return held[0] if len(held) == 1 else ""
+
+
+def proposed_incidents(postmortem: Postmortem) -> list[Incident]:
+    """Incidents of about that time on that service or with a like title, the likeliest first."""
+    record = postmortem.record
+    if "started_at" not in record:
+        return []
+    started_at = datetime.fromisoformat(record["started_at"])
+    near = _held(postmortem.workspace).filter(
+        started_at__range=(started_at - NEAR_IN_TIME, started_at + NEAR_IN_TIME)
+    )
+    told = set(terms(" ".join(record.get(name, "") for name in ("title", "service", "description"))))
+
+    def likeness(incident: Incident) -> float:
+        title, service = set(terms(incident.title)), set(terms(incident.service))
+        return len(title & told) / max(1, len(title)) + 0.5 * bool(service and service <= told)
+
+    ranked = sorted(near[:MAX_CANDIDATES], key=likeness, reverse=True)
+    return [incident for incident in ranked if likeness(incident) >= MIN_LIKENESS][:MAX_PROPOSALS]
+
+
+def _held(workspace: Workspace) -> QuerySet[Incident]:
+    incidents = visible_incidents(workspace).exclude(status=Incident.Status.DISMISSED)
+    return incidents.exclude(write__source__channel=Channel.POSTMORTEM)

@@ -1,0 +1,105 @@
+"""The other direction: a Markdown postmortem draft from what was recorded of an incident."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from causalops.engine.wording import duration
+from incidents.models.incidents import Incident
+from incidents.records import incident_record
+from memory.cases import RecordData, describe_attempt
+
+# The record gives these with their own times, and the rest of the timeline is not part of the story.
+_EVENTS_LEFT_OUT = ("opened", "resolved", "approved", "outcome", "correction", "intervention", "edited")
+_UNWRITTEN = "_To be written._"
+
+
+def postmortem_markdown(incident: Incident) -> str:
+    record = incident_record(incident)
+    attempts = record["interventions"]
+    sections = {
+        "Summary": [_text(record.get("description") or record["title"])],
+        "What was seen": list(_signs(record)),
+        "Root cause": [
+            _text(part) for part in (record.get("cause"), " → ".join(record.get("causal_chain", ()))) if part
+        ],
+        "Timeline (UTC)": _timeline(incident, record),
+        "What was tried": [line for attempt in attempts for line in _attempt(attempt)],
+        "Lessons learned": [
+            f"- {_text(_rule(record, attempt))}"
+            for attempt in attempts
+            if attempt["outcome"] not in ("unknown", "not_run")
+        ],
+        "Action items": [],
+    }
+    blocks = [f"# {_text(incident.key)}: {_text(record['title'])}", "\n".join(_facts(incident, record))]
+    for heading, lines in sections.items():
+        blocks += [f"## {heading}", ("\n\n" if heading == "Root cause" else "\n").join(lines) or _UNWRITTEN]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _facts(incident: Incident, record: RecordData) -> Iterator[str]:
+    yield f"- **Status:** {incident.status}"
+    if "started_at" in record:
+        yield f"- **Date:** {_time(record['started_at'])} UTC"
+    if "started_at" in record and "resolved_at" in record:
+        lasted = datetime.fromisoformat(record["resolved_at"]) - incident.started_at
+        yield f"- **Duration:** {duration(lasted.total_seconds())}"
+    for name in ("service", "environment"):
+        if name in record:
+            yield f"- **{name.capitalize()}:** {_text(record[name])}"
+
+
+def _signs(record: RecordData) -> Iterator[str]:
+    for name in ("symptoms", "conditions", "ruled_out"):
+        if name in record:
+            yield f"- **{name.replace('_', ' ').capitalize()}:** {_text(', '.join(record[name]))}"
+    if "metrics" in record:
+        yield f"- **Metrics:** {_text(', '.join(f'{name} {value:g}' for name, value in record['metrics'].items()))}"
+
+
+def _timeline(incident: Incident, record: RecordData) -> list[str]:
+    release = record.get("deployment", {})
+    moments = [
+        (release.get("deployed_at"), f"Release {release.get('version', '')} went out."),
+        (record.get("started_at"), "The incident began."),
+        *((attempt.get("started_at"), describe_attempt(attempt)) for attempt in record["interventions"]),
+        *((event.at.isoformat(), event.text) for event in incident.events.exclude(kind__in=_EVENTS_LEFT_OUT)),
+        (record.get("resolved_at"), "The incident was resolved."),
+    ]
+    timed = sorted(
+        ((at, what) for at, what in moments if at), key=lambda moment: datetime.fromisoformat(moment[0])
+    )
+    return [f"- {_time(at)}: {_text(what)}" for at, what in timed]
+
+
+def _attempt(attempt: RecordData) -> Iterator[str]:
+    yield f"- {_text(describe_attempt(attempt))}"
+    if "recovery_seconds" in attempt:
+        yield f"  - Recovery took {duration(attempt['recovery_seconds'])}."
+    if "recurred_after_seconds" in attempt:
+        yield f"  - The problem came back after {duration(attempt['recurred_after_seconds'])}."
+    if attempt.get("made_worse"):
+        yield "  - It made things worse."
+    if "side_effects" in attempt:
+        yield f"  - Side effects: {_text(attempt['side_effects'])}"
+    if "steps" in attempt:
+        yield f"  - Steps: {_text('; '.join(attempt['steps']))}"
+
+
+def _rule(record: RecordData, attempt: RecordData) -> str:
+    when = (
+        attempt.get("conditions") or record.get("conditions") or record.get("symptoms") or [record["title"]]
+    )
+    not_when = f" Not when: {', '.join(attempt['not_when'])}." if "not_when" in attempt else ""
+    verdict = describe_attempt({"action": attempt["action"], "outcome": attempt["outcome"]})
+    return f"With {', '.join(when)}: {verdict}{not_when}"
+
+
+def _time(moment: str) -> str:
+    return f"{datetime.fromisoformat(moment).astimezone(UTC):%Y-%m-%d %H:%M}"
+
+
+def _text(text: str) -> str:
+    """One line in which nothing that a person or an alert wrote is markup."""
+    return re.sub(r"([\\`*\[\]<>|~&]|(?<!\w)_|^[#+=-])", r"\\\1", " ".join(text.split()))
