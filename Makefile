@@ -22,10 +22,10 @@ install: $(VENV)/installed-for-development
 $(VENV)/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("CausalOps needs Python 3.11 or later: make PYTHON=python3.11 ...")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --system-certs --python $(BIN)/python --compile-bytecode -r requirements.txt -e .
+	@echo 'Installing. The first time, this takes a minute or two.'
+	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
 	touch $@
 
 $(VENV)/installed-for-development: $(VENV)/installed requirements-dev.txt
-	$(BIN)/uv pip install --system-certs --python $(BIN)/python -r requirements-dev.txt
+	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
 	touch $@
