@@ -13,7 +13,9 @@ from memory.reader.sections import Role
 from memory.reader.signals import GOOD, News, Signal, find_signals
 
 MIN_CONFIDENCE = 0.5
+MIN_CONFIDENCE_UNLOGGED = 0.7
 SAME_ATTEMPT_ENTRIES = 4
+LOOK_BACK_EVENTS = 60
 
 _TRIGGERING = re.compile(
     r"\b(?:caus(?:ed|es|ing)|trigger(?:ed|ing)|introduc\w+|result(?:ed|ing) in|led to|leading to|broke|accidental\w*"
@@ -39,6 +41,9 @@ _SECTION_ODDS = {
     Role.RESPONSE: 0.5, Role.TIMELINE: 0.3, Role.CAUSE: -1.5, Role.TRIGGER: -2.5, Role.LESSONS: -1.3,
     Role.BACKGROUND: -2.5, Role.APPENDIX: -1.5, Role.IMPACT: -0.8, Role.DETECTION: -0.8,
 }  # fmt: skip
+_SETBACKS = (News.NO_EFFECT, News.ONGOING, News.RELAPSE, News.BLOCKED, News.WORSE)
+# A change is written, merged and deployed, and a log has a line for each.
+_DONE_IN_STEPS = ("fix_forward", "rollback", "restore_data", "rotate_credentials", "failover", "replace_node")
 _ALIKE = ({"config_change", "fix_forward"}, {"restart", "free_resources"})
 _VAGUE = word_set("the a an of all pod pods service server change node nodes new old and")
 
@@ -76,6 +81,12 @@ class Attempt:
     @property
     def action(self) -> str:
         return self.mention.action
+
+    def is_worth_adding(self) -> bool:
+        """Whether to believe in an attempt that a more exact telling leaves out."""
+        if self.sentence.role == Role.APPENDIX or self.action == "do_nothing":
+            return False
+        return self.confidence >= MIN_CONFIDENCE_UNLOGGED
 
 
 def accounts(document: Document) -> list[list[Event]]:
@@ -127,30 +138,43 @@ def _confidence(mention: Mention, event: Event, *, before_onset: bool) -> float:
         - 1.8 * (bool(_TRIGGERING.search(words)) and not (is_remedial or has_result or is_undoing))
         - 2.5 * before_onset
         - 2.5 * bool(_LONG_AGO.search(words))
-        - 3.0 * (mention.mood == Mood.AUTOMATIC)
+        - 3.5 * (mention.mood == Mood.AUTOMATIC)
+        - 2.0 * (mention.mood == Mood.OBSERVED)
         - 0.3 * (mention.mood == Mood.TERSE or mention.as_noun)
     )
     return 1 / (1 + math.exp(-odds))
 
 
 def _is_retold(earlier: Attempt, mention: Mention, at: int, events: list[Event]) -> bool:
+    event, last = events[at], events[earlier.last]
     if earlier.action != mention.action:
-        return earlier.last == at and mention.strength == 1
-    sentence, between = events[at].sentence, events[earlier.last : at]
-    if earlier.last == at or mention.as_noun:
-        return earlier.last == at or not _AGAIN.search(sentence.words)
-    has_failed = any(one.says(News.NO_EFFECT, News.ONGOING, News.RELAPSE, News.BLOCKED) for one in between)
-    if has_failed:
-        return (
-            mention.mood != Mood.TERSE and not sentence.logged and same_target(earlier.target, mention.target)
+        is_the_means = earlier.last == at and re.search(
+            r"\b(?:by|via|with|using)\b", _between(earlier, mention, event)
         )
-    if sentence.entry == events[earlier.last].sentence.entry:
-        return True
-    if _AGAIN.search(sentence.words[mention.start :][:60]) and not events[at].says(*GOOD):
+        return earlier.last == at and (mention.strength == 1 or bool(is_the_means))
+    said = [
+        signal.news
+        for number in range(max(earlier.last, at - LOOK_BACK_EVENTS), at + 1)
+        for signal in events[number].signals
+        if (earlier.last, earlier.mention.start * (earlier.first == earlier.last)) <= (number, signal.start)
+        and (number, signal.start) < (at, mention.start)
+    ]
+    is_same = same_target(earlier.target, mention.target)
+    is_again = bool(_AGAIN.search(event.sentence.words[max(0, mention.start - 20) : mention.start + 60]))
+    if mention.as_noun or earlier.last == at:
+        return not is_again or earlier.last == at
+    if any(news in _SETBACKS for news in said):
+        return not event.sentence.logged and not is_again and (is_same or not mention.target)
+    if is_again and event.sentence.entry != last.sentence.entry and not event.says(*GOOD):
         return False
-    is_near = sentence.entry - events[earlier.last].sentence.entry <= SAME_ATTEMPT_ENTRIES
+    entries_apart = abs(event.sentence.entry - last.sentence.entry)
     is_unnamed = not earlier.target or not mention.target
-    return same_target(earlier.target, mention.target) or not sentence.logged or (is_near and is_unnamed)
+    is_near = entries_apart <= (SAME_ATTEMPT_ENTRIES if is_unnamed or mention.action in _DONE_IN_STEPS else 0)
+    return is_same or is_near or not event.sentence.logged
+
+
+def _between(earlier: Attempt, mention: Mention, event: Event) -> str:
+    return event.sentence.words[max(earlier.mention.start, mention.start - 14) : mention.start]
 
 
 def same_target(one: str, other: str) -> bool:
@@ -169,7 +193,7 @@ def merge(tellings: list[list[Attempt]]) -> list[Attempt]:
         for attempt in telling:
             if twin := _twin(attempt, known):
                 _corroborate(twin, attempt)
-            else:
+            elif not known or attempt.is_worth_adding():
                 merged.append(attempt)
     return merged
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
 from importlib.resources import files
@@ -16,6 +16,8 @@ _IRREGULAR_PAST = {
     "give": ("gave", "given"), "make": ("made",), "rewrite": ("rewrote", "rewritten"),
     "override": ("overrode", "overridden"), "rerun": ("reran",),
 }  # fmt: skip
+# "Switched the site to the previous build" and "restored it from a backup" say what they are last.
+_TOLD_BY_DESTINATION = ("rollback", "restore_data", "failover")
 _COMPOUNDS = re.compile(
     r"\b(rate)[ -]limit(?:s|ing|er)?\b|\b(maintenance) mode\b|\b(security) groups?\b|\bnode[ -]?(pool|group)s?\b"
 )
@@ -43,11 +45,15 @@ class Verb:
     senses: tuple[Sense, ...]
 
     def sense_for(self, direct: Sequence[str], further: Sequence[str]) -> Sense | None:
-        for words in (direct, further):
-            nouns = _nouns(words)
-            if sense := next((one for one in self.senses if one.objects & nouns), None):
+        near, far = _nouns(direct), _nouns(further)
+        for sense in self.senses:
+            if sense.objects & near or (sense.action in _TOLD_BY_DESTINATION and sense.objects & far):
                 return sense
-        return next((one for one in self.senses if "*" in one.objects), None)
+        default = next((one for one in self.senses if "*" in one.objects), None)
+        distant = next((one for one in self.senses if one.objects & far), None)
+        if distant is None or (default and default.strength >= distant.strength):
+            return default
+        return replace(distant, strength=max(1, distant.strength - 1))
 
 
 def rows(name: str) -> list[list[str]]:

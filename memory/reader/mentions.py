@@ -1,31 +1,50 @@
 """Finds where a sentence says that someone carried out a remedy, and on what."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memory.reader.document import Sentence
-from memory.reader.english import word_set
+from memory.reader.english import (
+    ADVERBS,
+    BE,
+    DETERMINERS,
+    HAVE,
+    JOINS,
+    PARTICLES,
+    PREPOSITIONS,
+    SUBORDINATORS,
+    TOKEN,
+    word_set,
+)
 from memory.reader.lexicon import Form, Sense, Verb, singular, verbs_spelled
-from memory.reader.mood import ADVERBS, BE, DETERMINERS, PREPOSITIONS, Mood, is_noun, mood_of
+from memory.reader.mood import Mood, Use, is_noun, mood_of
 
 MAX_OBJECT_WORDS = 12
 MAX_TARGET_WORDS = 7
 MAX_PARTICLE_GAP_WORDS = 5
 
-_TOKEN = re.compile(r"\w(?:[\w'./=@%+-]*[\w%])?|[,;:()|–—]|(?<= )-+>?(?= )")
-_CLAUSE_WORDS = word_set(
-    ", ; : ( ) | – — - -- -> and but which that because so as since after before when while until then where "
-    "if although though however hoping causing resulting"
+_BREAKS = JOINS | SUBORDINATORS | word_set("hoping causing resulting")
+_NOT_ACTED_ON = word_set(
+    "usage utilization utilisation error latency rate pressure consumption time lag demand failure alert alerting "
+    "incident risk visibility monitoring logging page status ticket severity priority impact issue problem "
+    "outage call channel dashboard documentation runbook stakeholder investigation attention focus message "
+    "responding working processing accepting serving reporting running alarm"
 )
-_MEASURES = word_set(
-    "usage utilization utilisation error latency rate load pressure consumption time lag demand failure "
-    "alert incident risk visibility monitoring logging page status ticket severity priority impact issue "
-    "problem outage customer-facing"
+_PREDICATES = HAVE | word_set(
+    "did does do didn't doesn't helped helps fixed resolved restored brought made caused failed cleared seems seemed "
+    "completed complete completes finished begins began took worked succeeded using older gave bought only will would"
+)
+_NO_TARGET = _PREDICATES | word_set(
+    "it them we i they one everything things engineer team multiple times no more"
+)
+_PURPOSES = word_set(
+    "try see get help prevent avoid mitigate allow let keep make force ensure test check confirm relieve handle "
+    "cope absorb buy pick use address resolve stabilize stabilise unblock protect rule be"
 )
 _SELF_HEALING = re.compile(
-    r"\bself[- ](?:heal|resolv|recover|correct)\w*"
-    r"|\b(?:recover|resolv|clear|heal|subsid|fix|correct|stopp|end|restor|went away|came back|normal)\w*"
+    r"\bself[- ](?:heal|resolv|recover|correct)(?:e?d|e?s)\b"
+    r"|\b(?:recover|resolv|clear|heal|subsid|fix|correct|stopp|end|restor|went away|came back|normal)(?:e?d|e?s)?"
     r"(?: \w+){0,3}? (?:(?:by )?(?:itself|themselves)|on (?:its|their) own|spontaneously"
     r"|without (?:any |our )?(?:\w+ )?(?:intervention|action))"
     r"|\b(?:wait(?:ed|ing)|(?:decided?|chose|had) to wait) (?:it out|for (?:\w+ ){1,4}to (?:recover|resolve|fix"
@@ -42,132 +61,138 @@ class Mention:
     mood: Mood
     start: int
     """Where the verb stands in the sentence's words."""
-    verb: str = ""
     target: str = ""
     as_noun: bool = False
 
 
 def find_mentions(sentence: Sentence) -> list[Mention]:
-    if sentence.machine:
-        return []
     found = list(_Clauses(sentence).mentions())
     if healed := _SELF_HEALING.search(sentence.words):
         found.append(Mention("do_nothing", 2, Mood.DONE, healed.start()))
-    return found
+    return sorted(found, key=lambda mention: mention.start)
 
 
 class _Clauses:
     def __init__(self, sentence: Sentence) -> None:
         self.sentence = sentence
-        self.tokens = list(_TOKEN.finditer(sentence.words))
+        self.tokens = list(TOKEN.finditer(sentence.words))
         self.words = [token[0].lower() for token in self.tokens]
 
     def mentions(self) -> Iterator[Mention]:
         for index, word in enumerate(self.words):
             for verb in verbs_spelled(word):
-                if mention := self._read(verb, index):
+                particle = self._particle(verb, index)
+                if particle is not None and (mention := self._read(verb, index, particle)):
                     yield mention
                     break
 
-    def _read(self, verb: Verb, index: int) -> Mention | None:
-        particle = self._particle(verb, index)
-        if particle is None:
+    def _read(self, verb: Verb, index: int, particle: int) -> Mention | None:
+        after = [at for at in self._complement(index + 1, particle) if at != particle]
+        direct = self._noun_phrase(after)
+        as_noun = is_noun(self.words, index, particle, verb.form)
+        is_passive = verb.form == Form.PAST and (not direct or self._follows_be(index))
+        use = Use(index, verb, as_noun, is_passive, has_object=bool(direct))
+        if is_passive:
+            direct = self._noun_phrase(self._subject(index))
+        elif as_noun:
+            names_it = [self.words[at] for at in after[:1]] in (["of"], ["for"])
+            direct = self._noun_phrase(after[1:] if names_it else self._subject(index))
+        found = verb.sense_for(self._spell(direct), self._spell(after))
+        if found is None or self._is_no_remedy(found, self._spell(direct)):
             return None
-        after = [at for at in self._object(index + 1, particle) if at != particle]
-        as_noun = is_noun(self.words, index, max(index, particle), verb.form)
-        direct = self._direct(after)
-        has_object = bool(direct)
-        if self._is_passive(verb, index, has_object) or (as_noun and not direct):
-            direct = self._subject(index) if not as_noun else self._direct(after[1:]) or self._subject(index)
-        sense = verb.sense_for([self.words[at] for at in direct], [self.words[at] for at in after])
-        if sense is None or self._is_a_measure(sense, direct):
+        if (mood := mood_of(self.sentence, self.words, use)) is None:
             return None
-        mood = mood_of(self.sentence, self.words, index, verb, as_noun=as_noun, has_object=has_object)
-        if mood is None:
-            return None
-        target = self._target(direct or self._direct(after[1:]))
         return Mention(
-            sense.action, sense.strength, mood, self.tokens[index].start(), verb.lemma, target, as_noun
+            found.action, found.strength, mood, self.tokens[index].start(), self._target(direct), as_noun
         )
+
+    def _spell(self, places: Sequence[int]) -> list[str]:
+        return [self.words[at] for at in places]
 
     def _particle(self, verb: Verb, index: int) -> int | None:
         if not verb.particle:
             return index
         for at in range(index + 1, min(len(self.words), index + 2 + MAX_PARTICLE_GAP_WORDS)):
             if self.words[at] == verb.particle and (verb.particle != "on" or at == index + 1):
-                return at
-            if self.words[at] in _CLAUSE_WORDS or self.words[at] in PREPOSITIONS or verb.lemma == "fail":
+                return None if self.words[at + 1 : at + 2] == ["of"] and verb.lemma != "take" else at
+            if (
+                self.words[at] in _BREAKS
+                or self.words[at] in PREPOSITIONS
+                or self.words[at] in ("intermittently",)
+            ):
                 break
         return None
 
-    def _object(self, first: int, particle: int) -> Iterator[int]:
+    def _complement(self, first: int, particle: int) -> Iterator[int]:
         for at in range(first, min(len(self.words), first + MAX_OBJECT_WORDS)):
-            word, following = self.words[at], self.words[at + 1 : at + 2]
-            is_purpose = word == "to" and following and _is_infinitive(following[0])
-            if at > particle and (word in _CLAUSE_WORDS or is_purpose):
+            word, following = self.words[at], "".join(self.words[at + 1 : at + 2])
+            is_purpose = word == "to" and _is_infinitive(following)
+            if at > particle and (is_purpose or (word in _BREAKS and not self._joins_nouns(at, first))):
                 return
             yield at
 
-    def _direct(self, after: list[int]) -> list[int]:
-        direct: list[int] = []
-        for at in after:
+    def _joins_nouns(self, at: int, first: int) -> bool:
+        """The "and" of "the web and worker pods", and the "that" of "drained that node"."""
+        if self.words[at] == "that":
+            return at == first
+        rest = self.words[at + 1 : at + 5]
+        if self.words[at] != "and" or not rest or at == first or self.words[at - 1].endswith("s"):
+            return False
+        is_clause = any(
+            word in BE or word in _PREDICATES or word.endswith(("ed", "ing")) for word in rest[:3]
+        )
+        return not is_clause and rest[0] not in DETERMINERS | ADVERBS and not verbs_spelled(rest[0])
+
+    def _noun_phrase(self, places: Sequence[int]) -> list[int]:
+        phrase: list[int] = []
+        for at in places:
             word = self.words[at]
-            ends = word in PREPOSITIONS or word in BE or (direct and word in _PREDICATES)
-            if ends and (word != "of" or not direct):
+            has_noun = any(self.words[one] not in DETERMINERS for one in phrase)
+            if word in BE or (word in PREPOSITIONS and not (word == "of" and phrase)):
                 break
-            if word not in ADVERBS and not word.endswith("ly"):
-                direct.append(at)
-        return direct
+            if has_noun and (word in _PREDICATES or word in PARTICLES or self._is_participle(at)):
+                break
+            if word not in ADVERBS and word not in PARTICLES and not word.endswith("ly"):
+                phrase.append(at)
+        return phrase
 
-    def _is_passive(self, verb: Verb, index: int, has_object: bool) -> bool:
+    def _is_participle(self, at: int) -> bool:
+        """As in "the pods created during the outage"."""
+        following = "".join(self.words[at + 1 : at + 2])
+        is_last = not following or following in PREPOSITIONS | PARTICLES | DETERMINERS | _BREAKS
+        return is_last and self.words[at].endswith(("ed", "ing")) and self.words[at - 1].endswith("s")
+
+    def _follows_be(self, index: int) -> bool:
         before = [word for word in self.words[max(0, index - 3) : index] if word not in ADVERBS]
-        return verb.form == Form.PAST and (not has_object or bool(before and before[-1] in BE))
+        return bool(before) and before[-1] in BE
 
-    def _subject(self, index: int) -> list[int]:
-        last = index - 1
-        while last >= 0 and (
-            self.words[last] in BE or self.words[last] in ADVERBS or self.words[last] in _HAVE
-        ):
-            last -= 1
-        first = last
-        while first >= 0 and last - first < MAX_OBJECT_WORDS and self.words[first] not in _CLAUSE_WORDS:
+    def _subject(self, index: int) -> range:
+        end = index
+        while end > 0 and self.words[end - 1] in BE | ADVERBS | HAVE | {"to"}:
+            end -= 1
+        first = end
+        while first > 0 and end - first < MAX_OBJECT_WORDS and self.words[first - 1] not in _BREAKS:
             first -= 1
-        return self._direct(list(range(first + 1, last + 1)))
+        return range(first, end)
 
-    def _is_a_measure(self, sense: Sense, direct: list[int]) -> bool:
-        """ "Memory usage increased" and "updated the status page" have a remedy's verb, and are none."""
+    def _is_no_remedy(self, sense: Sense, direct: list[str]) -> bool:
+        """Usage that increased, or a status page that was updated, has only a remedy's verb."""
+        if not direct:
+            return False
+        head = singular(direct[direct.index("of") - 1] if direct[-1] == "of" else direct[-1])
         is_plain = sense.strength == 3 and "*" in sense.objects
-        return not is_plain and bool(direct) and singular(self.words[direct[-1]]) in _MEASURES
+        return direct[0] == "no" or (head in _NOT_ACTED_ON and head not in sense.objects and not is_plain)
 
     def _target(self, direct: list[int]) -> str:
-        while direct and self.words[direct[0]] in DETERMINERS:
+        while direct and self.words[direct[0]] in DETERMINERS | {"of"}:
             direct = direct[1:]
+        while direct and self.words[direct[-1]] in DETERMINERS | {"of", "and"}:
+            direct = direct[:-1]
         if not direct or len(direct) > MAX_TARGET_WORDS or self.words[direct[0]] in _NO_TARGET:
             return ""
-        return self.sentence.words[self.tokens[direct[0]].start() : self.tokens[direct[-1]].end()]
-
-
-_HAVE = frozenset({"has", "have", "had", "to"})
-_PREDICATES = word_set(
-    "did does didn't doesn't had has have helped fixed resolved restored brought made caused failed cleared "
-    "completed complete completes finished started begins began took worked succeeded using"
-)
-_NO_TARGET = _PREDICATES | {
-    "it",
-    "them",
-    "we",
-    "i",
-    "they",
-    "one",
-    "everything",
-    "things",
-    "engineer",
-    "team",
-}
-_PURPOSES = word_set(
-    "try see get help prevent avoid mitigate allow let keep make force ensure test check confirm relieve handle "
-    "cope absorb buy pick use address resolve stabilize stabilise unblock protect rule"
-)
+        target = self.sentence.words[self.tokens[direct[0]].start() : self.tokens[direct[-1]].end()]
+        target = re.split(r" --?[a-z]{1,20}\b| <", target)[0].replace('"', "")
+        return target if any(map(str.isalpha, target)) and len(target) <= 100 else ""
 
 
 def _is_infinitive(word: str) -> bool:

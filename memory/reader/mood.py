@@ -1,25 +1,13 @@
 """Whether a verb reports a deed, or only proposes, denies, explains or describes one."""
 
 import re
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from memory.reader.document import Sentence
-from memory.reader.english import word_set
+from memory.reader.english import ADVERBS, BE, DETERMINERS, JOINS, PREPOSITIONS, word_set
 from memory.reader.lexicon import Form, Verb
 from memory.reader.sections import Role
-
-BE = word_set("is are was were be been being got gets get")
-ADVERBS = word_set(
-    "also then again now just first later finally eventually manually quickly immediately temporarily "
-    "successfully subsequently fully partially both already still even once twice too soon therefore "
-    "forcibly forcefully gradually completely entirely promptly initially briefly simply instead"
-)
-DETERMINERS = word_set("a an the this that these those our its their my all some each any another several")
-PREPOSITIONS = word_set(
-    "of to from in on at by for with without via into onto across over under during through about per "
-    "within due than"
-)
-_JOINS = word_set(", ; : ( ) | – — - -- -> and then so but")
 
 _PROPOSED = re.compile(
     r"\b(?:should|would|could|might|may|must|will|shall|can|\w+'ll|\w+'d|let's|if|unless|whether|in case|going to"
@@ -40,6 +28,9 @@ _CARRIED_OUT = re.compile(
     r"|(?:fix|solution|mitigation|workaround|step|response|action) was) to$"
 )
 _VEHICLE = re.compile(r"\b(?:pr|mr|pull request|change|patch|commit|script|command)\b.{0,40}\bto$")
+_VEHICLE_NOUN = re.compile(r"\b(?:pr|mr|pull request|change|patch|commit|fix)$")
+_CARRIED_OUT_EARLIER = re.compile(r"\b(?:decided?|had|tried|was|chose|able|proceeded) to \w+")
+_STARTED = re.compile(r"(?:initiat|perform|trigger|complet|attempt|execut|start|finish)(?:ed|es|s|ing)")
 _BEFORE_GERUND = word_set(
     "by after upon tried try tries trying attempted began begin begins started start starts finished am we're "
     "i'm are is included involved up"
@@ -59,9 +50,21 @@ _AFTER_NOUN = BE | word_set(
 )
 _BY_ITSELF = re.compile(
     r"\b(?:automatic(?:ally)?|auto-?scal\w+|itself|themselves|kept|keeps?|repeatedly|constantly|continuously"
-    r"|spontaneously|unexpectedly|oom\S*|kernel|kubelet|watchdog|liveness)\b"
+    r"|spontaneously|unexpectedly|oom\S*|kernel|kubelet|watchdog|liveness|kubernetes|systemd|times|loop)\b"
 )
-_PEOPLE = re.compile(r"\b(?:we|i|engineers?|team|on-?call|sres?|operators?|responders?|staff|ops|manually)\b")
+_PEOPLE = re.compile(
+    r"\b(?:we|i|engineers?|team|on-?call|sres?|operators?|responders?|developers?|admins?|dbas?|engineering|staff|ops|manually)\b"
+)
+
+
+_OBSERVED = re.compile(
+    r"\b(?:notic|not(?:e|ing)|reveal|report|show|realis|realiz|discover|found|find|determin|observ|remember|learn"
+    r"|suspect|believ|identif|indicat|saw|see|assum|turn\w+ out|explain|mean)\w* (?:that|why|how)\b(?: \S+){0,9}$"
+    r"|\b(?:that|which|because|had been)(?: (?:was|were|is|are|had|has|have|been))*$"
+)
+_A_THING = re.compile(
+    r"(?:^|\b(?:which|that|when|because|as|however) )(?:it|this|which|that|(?:the|an?|our|this)(?: \S+){1,3})$"
+)
 
 
 class Mood(Enum):
@@ -69,7 +72,20 @@ class Mood(Enum):
     TERSE = auto()
     """A bare verb in a log: "restart the proxy"."""
     THWARTED = auto()
+    OBSERVED = auto()
+    """Something that responders found had happened, or that a thing did rather than a person."""
     AUTOMATIC = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """How a verb stands in its sentence."""
+
+    index: int
+    verb: Verb
+    as_noun: bool
+    is_passive: bool
+    has_object: bool
 
 
 def is_noun(words: list[str], index: int, last: int, form: Form) -> bool:
@@ -79,56 +95,71 @@ def is_noun(words: list[str], index: int, last: int, form: Form) -> bool:
     follows_determiner = bool(before) and (
         before[-1] in DETERMINERS
         or before[-1] in PREPOSITIONS - {"to"}
-        or before[-1] in ("after", "following", "rolling", "manual", "full", "emergency")
-        or (before[0] in ("a", "an") and before[-1] not in _JOINS and form == Form.BASE)
+        or before[-1] in ("after", "following", "rolling", "manual", "full", "emergency", "multiple")
+        or (before[0] in ("a", "an", "the") and before[-1] not in JOINS | {"to"} and form == Form.BASE)
+        or bool(_STARTED.fullmatch(before[-1]))
     )
     return follows_determiner or any(word in _AFTER_NOUN for word in words[last + 1 : last + 2])
 
 
-def mood_of(
-    sentence: Sentence, words: list[str], index: int, verb: Verb, *, as_noun: bool, has_object: bool
-) -> Mood | None:
+def mood_of(sentence: Sentence, words: list[str], use: Use) -> Mood | None:
     """None when nothing was done."""
+    index, verb = use.index, use.verb
     clause = _clause_before(words, index)
     lead = " ".join(word for word in clause if word not in ADVERBS)
     if _THWARTED.search(lead):
-        return Mood.THWARTED if verb.senses[0].strength == 3 or _PEOPLE.search(lead) else None
+        is_ours = _PEOPLE.search(lead) or verb.lemma in _NOUN_VERBS
+        return Mood.THWARTED if is_ours else None
     if _DENIED.search(lead) or _PROPOSED.search(_governing(words, index, verb)):
         return None
-    if sentence.words.endswith("?") and not sentence.logged:
+    if sentence.words.endswith("?") and verb.form != Form.PAST:
         return None
-    if as_noun:
-        is_done = verb.lemma in _NOUN_VERBS and _DONE_TO_NOUN.search(
-            " ".join(words[max(0, index - 6) : index + 9])
-        )
-        mood = Mood.DONE if is_done else None
-    else:
-        mood = _verb_mood(sentence, lead, verb.form, has_object)
-    nearby = " ".join([*clause, *words[index + 1 : index + 3]])
-    return Mood.AUTOMATIC if mood and _BY_ITSELF.search(nearby) and not _PEOPLE.search(nearby) else mood
+    if verb.form == Form.BASE and "if" in words[index : index + 6] and "see" not in words[index : index + 6]:
+        return None
+    mood = _noun_mood(words, use) if use.as_noun else _verb_mood(sentence, words, lead, use)
+    if mood is None or _PEOPLE.search(" ".join(clause[-5:])):
+        return mood
+    if _BY_ITSELF.search(" ".join([*clause, *words[index + 1 : index + 4]])):
+        return Mood.AUTOMATIC
+    is_a_things_doing = (
+        verb.form != Form.GERUND and not (use.is_passive or use.as_noun) and _A_THING.search(lead)
+    )
+    return Mood.OBSERVED if is_a_things_doing or _OBSERVED.search(lead) else mood
 
 
-def _verb_mood(sentence: Sentence, lead: str, form: Form, has_object: bool) -> Mood | None:
-    previous = lead.rpartition(" ")[2]
+def _noun_mood(words: list[str], use: Use) -> Mood | None:
+    nearby = " ".join(words[max(0, use.index - 6) : use.index + 12])
+    return Mood.DONE if use.verb.lemma in _NOUN_VERBS and _DONE_TO_NOUN.search(nearby) else None
+
+
+def _verb_mood(sentence: Sentence, words: list[str], lead: str, use: Use) -> Mood | None:
+    previous, form = lead.rpartition(" ")[2], use.verb.form
     if previous == "to":
         if _CARRIED_OUT.search(lead):
             return Mood.DONE
-        return Mood.TERSE if sentence.logged and _VEHICLE.search(lead) else None
+        return (
+            Mood.TERSE
+            if _VEHICLE.search(lead) and (sentence.logged or sentence.role == Role.RESPONSE)
+            else None
+        )
     if previous in DETERMINERS - {"this", "that", "all"}:
         return None
     if form == Form.PAST:
         return None if previous in PREPOSITIONS else Mood.DONE
     if form == Form.GERUND:
         if previous in ("is", "are", "start", "starts", "started", "began") and not _PEOPLE.search(lead):
-            return Mood.TERSE if has_object and sentence.logged else None
-        return Mood.DONE if not previous or previous in _BEFORE_GERUND else None
+            return Mood.TERSE if use.has_object and sentence.logged else None
+        return Mood.DONE if not previous or previous in _BEFORE_GERUND or _VEHICLE_NOUN.search(lead) else None
+    if not previous and _CARRIED_OUT_EARLIER.search(" ".join(words[max(0, use.index - 20) : use.index])):
+        return Mood.DONE
     is_report = sentence.logged or (sentence.role == Role.RESPONSE and sentence.listed)
-    return Mood.TERSE if is_report and (has_object or not previous) and len(lead.split()) <= 4 else None
+    stands_alone = not previous or use.verb.particle or use.verb.lemma in _NOUN_VERBS
+    return Mood.TERSE if is_report and (use.has_object or stands_alone) and len(lead.split()) <= 5 else None
 
 
 def _clause_before(words: list[str], index: int) -> list[str]:
     first = index
-    while first > 0 and index - first < 14 and words[first - 1] not in _JOINS:
+    while first > 0 and index - first < 14 and words[first - 1] not in JOINS:
         first -= 1
     return words[first:index]
 

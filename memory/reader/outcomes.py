@@ -12,6 +12,7 @@ TOGETHER_MINUTES = 3
 LOOK_AHEAD_EVENTS = 150
 
 _SETBACKS = (News.WORSE, News.NO_EFFECT, News.BLOCKED, News.ONGOING, News.RELAPSE)
+_NOT_OVER = (News.RELAPSE, News.ONGOING)
 _CREDITS_WHAT_FOLLOWS = re.compile(r"\b(?:by|after|once|when|until|following|with|through)\b", re.I)
 
 
@@ -59,7 +60,7 @@ def _are_together(one: Attempt, other: Attempt, events: list[Event]) -> bool:
         return False
     if any(report.news != News.TROUBLE for report in _reports(events, one, other)):
         return False
-    if one.last >= other.first or one.sentence.entry == other.sentence.entry or not one.sentence.logged:
+    if one.first == other.first or one.sentence.entry == other.sentence.entry or not one.sentence.logged:
         return True
     if one.sentence.minute is None or other.sentence.minute is None:
         return False
@@ -121,13 +122,13 @@ def _weigh_relief(attempt: Attempt, told: list[Report], later: list[Report], *, 
     attempt.recovered = relief.sentence
     after = told[told.index(relief) :]
     setback = next((report for report in after if report.news not in GOOD), None)
-    if is_last and setback and setback.at > relief.at + 1 and setback.news != News.RELAPSE:
+    if is_last and setback and setback.at > relief.at and setback.news not in (News.RELAPSE, News.PARTIAL):
+        setback = None
+    if is_last and setback and setback.at > relief.at + 1 and setback.news == News.PARTIAL:
         setback = None
     if is_last and setback and setback.news == News.ONGOING and after[-1].news == News.RECOVERED:
         setback = None
-    setback = setback or next(
-        (one for one in later if one.news == News.RELAPSE and one.sentence.logged), None
-    )
+    setback = setback or next((one for one in later if one.news in _NOT_OVER and one.sentence.logged), None)
     if setback:
         _settle(attempt, "temporary", setback.sentence)
         attempt.relapsed = setback.sentence if setback.news == News.RELAPSE else None

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from memory.reader.english import lower
+
 
 class News(Enum):
     BLOCKED = auto()
@@ -53,15 +55,15 @@ _PATTERNS = {
     r"|\b(?:no|little|without(?: any)?)(?: \w+){0,2}? (?:effect|improvement|difference|luck|avail|success"
     r"|relief|help|joy|dice)\b|\bno (?:\w+ )?change\b|\bno impact on|\binsufficient\b(?! \w)|\bineffective"
     r"|\bunsuccessful\w*|\bunchanged|\bunaffected by|\bred herring|\b(?:it|this|that) (?:did|does)(?: not|n't)\W*$",
-    News.BLOCKED: r"\b(?:this|that|which|it|but|attempts?|rollback|revert|restart|failover|restore|deploy(?:ment)?"
+    News.BLOCKED: r"\b(?:this|(?<=, )which|it|but|attempts?|rollback|revert|restart|failover|restore|deploy(?:ment)?"
     r"|command|upgrade)(?: (?:also|then|itself|too|attempt|was|is|got|has))* (?:fail(?:ed|s)\b|hung|hangs|stalled"
     r"|timed out|rejected|refused|blocked|aborted|denied|errored)|\bpermission denied|\b(?:not|n't) (?:be )?possible"
     r"|\bbut (?:\w+ ){0,3}(?:could(?: not|n't)|cannot|can't|unable to|lacked)",
     News.RELAPSE: rf"\b{_FAILING}\w*(?: [\w%'-]+){{0,4}}? (?:again|once more)\b|\bagain,? (?:\w+ ){{0,2}}{_FAILING}"
     rf"|\b{_ILLS}{_GAP} (?:return(?:ed|s|ing)?|(?:came|comes?|coming|are|is|were|was|crept) back|resumed?s?)\b"
-    r"(?! (?:to|within|under|below|down|at|in|up|online|an?|\d))"
+    r"(?!(?: \w+)? (?:to|within|under|below)\b| (?:down|up|online|an?|\d+)\b)"
     r"|\bre-?(?:o?ccur|appear|surfac|emerg|fill|laps)(?:r?ed|s|r?ing)\b|\b(?:second|another) (?:wave|outage|spike)"
-    r"|\bsame (?:\S+ ){0,3}(?:errors?|problem|issue|symptoms?|failure)",
+    r"|\bsame (?:\S+ ){0,3}(?:errors?|problem|issue|symptoms?|failure)|\bexpected to (?:return|recur)",
     News.ONGOING: rf"\bstill (?:\w+ ){{0,3}}?(?:{_FAILING}|seeing|getting|report|present|at\b|no\b|affect|block|\d)"
     rf"|\bstill \w+n't|\bpersist(?:s|ed|ing)?\b|\b{_ILLS}{_GAP} (?:continu(?:e|es|ed|ing)|remain(?:s"
     rf"|ed)?)\b(?! {_WELL})"
@@ -117,7 +119,7 @@ def find_signals(words: str) -> list[Signal]:
     """In the order that the sentence gives them. Hopes and conditions are left out."""
     if words.endswith("?"):
         return []
-    lowered = "".join(letter.lower()[0] for letter in words)
+    lowered = lower(words)
     signals: list[Signal] = []
     for news, pattern in _COMPILED.items():
         for found in pattern.finditer(lowered):
