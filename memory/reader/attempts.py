@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 
 from memory.reader.document import Document, Sentence
 from memory.reader.english import word_set
+from memory.reader.kinds import classify
 from memory.reader.lexicon import singular
 from memory.reader.mentions import Mention, find_mentions
 from memory.reader.mood import Mood
 from memory.reader.sections import Role
 from memory.reader.signals import GOOD, News, Signal, find_signals
 
+CLASSIFIER_WEIGHT = 0.4
 MIN_CONFIDENCE = 0.5
 MIN_CONFIDENCE_UNLOGGED = 0.7
 SAME_ATTEMPT_ENTRIES = 4
@@ -31,12 +33,18 @@ _REMEDIAL = re.compile(
     re.I,
 )
 _LONG_AGO = re.compile(
-    r"\b(?:(?:days?|weeks?|months?|years?) (?:ago|earlier|before|prior)|last (?:week|month|year|time)|previously"
-    r"|in the past|recently|ha(?:ve|s) since|since then|(?:previous|earlier|past) incidents?|prior to the"
+    r"\b(?:(?:days?|weeks?|months?|years?) (?:ago|earlier|before|prior)|last (?:week|month|year|time)"
+    r"|previously(?! \w+ed \w+ (?:is|was))"
+    r"|in the past|recently|unrelated|ha(?:ve|s) since|since then|(?:previous|earlier|past) incidents?|prior to the"
     r"|to prevent (?:\w+ ){0,4}(?:recurr\w+|again|future)|in (?:the )?future|going forward)\b",
     re.I,
 )
-_AGAIN = re.compile(r"\b(?:again|another|second|third|once more|further|also)\b", re.I)
+_ALARM = re.compile(
+    r"\b(?:report|notic|investigat|declar|detect|incident|issue|problem|complain|acknowledg|suspect|identif"
+    r"|impact)",
+    re.I,
+)
+_AGAIN = re.compile(r"\b(?:again|another|second|third|once more|further)\b", re.I)
 _SECTION_ODDS = {
     Role.RESPONSE: 0.5, Role.TIMELINE: 0.3, Role.CAUSE: -1.5, Role.TRIGGER: -2.5, Role.LESSONS: -1.3,
     Role.BACKGROUND: -2.5, Role.APPENDIX: -1.5, Role.IMPACT: -0.8, Role.DETECTION: -0.8,
@@ -55,6 +63,7 @@ class Event:
     sentence: Sentence
     mentions: list[Mention]
     signals: list[Signal]
+    kinds: dict[str, float]
 
     def says(self, *news: News) -> bool:
         return any(signal.news in news for signal in self.signals)
@@ -94,7 +103,9 @@ def accounts(document: Document) -> list[list[Event]]:
     told: list[list[Event]] = [[] for _ in range(5)]
     for sentence in document.sentences:
         if sentence.role != Role.FOLLOW_UP and not sentence.machine:
-            event = Event(sentence, find_mentions(sentence), find_signals(sentence.words))
+            event = Event(
+                sentence, find_mentions(sentence), find_signals(sentence.words), classify(sentence.words)
+            )
             told[_account_of(sentence)].append(event)
     return [account for account in told if account]
 
@@ -109,13 +120,22 @@ def _account_of(sentence: Sentence) -> int:
     return 3 if sentence.role == Role.LESSONS else 1
 
 
+def onset_of(events: list[Event]) -> int:
+    """Where the trouble starts. A change before that is its cause, or has nothing to do with it."""
+    for at, event in enumerate(events[: math.ceil(len(events) * 0.6)]):
+        if not event.says(*GOOD) and (event.signals or _ALARM.search(event.sentence.words)):
+            return at
+    return 0
+
+
 def attempts_in(events: list[Event]) -> list[Attempt]:
-    onset = next((at for at, event in enumerate(events) if event.signals), 0)
+    onset = onset_of(events)
     attempts: list[Attempt] = []
     for at, event in enumerate(events):
         for mention in event.mentions:
             confidence = _confidence(mention, event, before_onset=at < onset and event.sentence.logged)
-            earlier = next((one for one in attempts[:-9:-1] if _is_retold(one, mention, at, events)), None)
+            recent = attempts[:-9:-1]
+            earlier = next((one for one in recent if _is_retold(one, mention, at, events, recent[0])), None)
             if earlier:
                 earlier.last = at if confidence >= MIN_CONFIDENCE else earlier.last
                 earlier.confidence = max(earlier.confidence, confidence)
@@ -127,12 +147,15 @@ def attempts_in(events: list[Event]) -> list[Attempt]:
 
 def _confidence(mention: Mention, event: Event, *, before_onset: bool) -> float:
     words = event.sentence.words
-    is_remedial = bool(_REMEDIAL.search(words))
-    has_result = any(signal.news != News.TROUBLE for signal in event.signals)
+    is_ours = mention.mood not in (Mood.OBSERVED, Mood.AUTOMATIC)
+    is_remedial = is_ours and bool(_REMEDIAL.search(words))
+    has_result = is_ours and any(signal.news != News.TROUBLE for signal in event.signals)
+    remedy = event.kinds["remedy"]
     is_undoing = mention.action == "rollback"
     odds = (
         (-0.9, 0.6, 1.6)[mention.strength - 1]
         + _SECTION_ODDS.get(event.sentence.role, 0)
+        + CLASSIFIER_WEIGHT * (math.log(remedy / (1 - remedy)) + 0.8)
         + 0.9 * is_remedial
         + 0.9 * has_result
         - 1.8 * (bool(_TRIGGERING.search(words)) and not (is_remedial or has_result or is_undoing))
@@ -145,7 +168,7 @@ def _confidence(mention: Mention, event: Event, *, before_onset: bool) -> float:
     return 1 / (1 + math.exp(-odds))
 
 
-def _is_retold(earlier: Attempt, mention: Mention, at: int, events: list[Event]) -> bool:
+def _is_retold(earlier: Attempt, mention: Mention, at: int, events: list[Event], latest: Attempt) -> bool:
     event, last = events[at], events[earlier.last]
     if earlier.action != mention.action:
         is_the_means = earlier.last == at and re.search(
@@ -167,6 +190,8 @@ def _is_retold(earlier: Attempt, mention: Mention, at: int, events: list[Event])
         return not event.sentence.logged and not is_again and (is_same or not mention.target)
     if is_again and event.sentence.entry != last.sentence.entry and not event.says(*GOOD):
         return False
+    if latest.first > earlier.last and event.sentence.logged:
+        return mention.action in _DONE_IN_STEPS and (is_same or not mention.target)
     entries_apart = abs(event.sentence.entry - last.sentence.entry)
     is_unnamed = not earlier.target or not mention.target
     is_near = entries_apart <= (SAME_ATTEMPT_ENTRIES if is_unnamed or mention.action in _DONE_IN_STEPS else 0)

@@ -21,12 +21,17 @@ _PARSER = (
     .use(front_matter_plugin)
 )
 _BULLET = re.compile(
-    r" *+(?:(?:[-*+•◦▪●‣·]|\d{1,3}[.)]|#{1,6}|={2,6}) ++){0,8}+(?P<box>\\?\[[ xX]\\?\] |[☐☑☒] )?"
+    r" *+(?:(?:[-–*+•◦▪●‣·]|\d{1,3}[.)]|#{1,6}|={2,6}) ++){0,8}+(?P<box>\\?\[[ xX]\\?\] |[☐☑☒] )?"
 )
 _NO_PROSE = re.compile(r" *+(?:\[[^\]]{1,100}\]: *\S+ *$|```|~~~|[-=_*|:+ ]*+$)")
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]{2,100}\1:?|={2,6}[^=]{2,100}={2,6}")
 FIELD = re.compile(r"(?P<name>[A-Za-z][\w /()'-]{1,32}?) ?(?::(?: |$)|\| ?)")
 STATUS = re.compile(r"(?:Resolved|Monitoring|Identified|Investigating|Update|Mitigated)(?: ?[-–—:(] ?|$)")
+MILESTONE = re.compile(
+    r"(?:first |incident |time |impact |outage )?(?:detected|declared|start(?:ed)?|began|end(?:ed)?|resolved|repaired"
+    r"|mitigated)(?: time| at| on)?:? (?=\w)",
+    re.I,
+)
 SPEAKER = re.compile(r"(?:[\w.@-]{1,20} ){1,3}\(?(?=\d\d?:\d\d(?: ?[AP]M)?\)?(?:$|:))")
 
 
@@ -57,7 +62,7 @@ def split(source: str, masked: str) -> list[Block]:
         words = markup.prose(masked[block.start : block.end])
         if not block.level and _is_unmarked_heading(source[block.start : block.end], words, block, previous):
             block.level = UNMARKED_LEVEL
-        if previous and _continues(blocks[-1], previous, block, words):
+        if previous and _continues(blocks[-1], previous, block, words, is_marked=line.lstrip()[:1] in "[*`"):
             blocks[-1].end = block.end
         else:
             blocks.append(block)
@@ -100,7 +105,7 @@ def _line_block(line: str, offset: int, kind: str) -> Block:
 
 
 def _is_unmarked_heading(line: str, words: str, block: Block, previous: str) -> bool:
-    if block.row or block.code or block.front_matter or STATUS.match(words):
+    if block.row or block.code or block.front_matter or STATUS.match(words) or MILESTONE.match(words):
         return False
     if sections.is_section_name(words.strip("= ")):
         return True
@@ -108,13 +113,14 @@ def _is_unmarked_heading(line: str, words: str, block: Block, previous: str) -> 
     return is_bold and not block.listed and not previous
 
 
-def _continues(last: Block, previous: str, block: Block, words: str) -> bool:
+def _continues(last: Block, previous: str, block: Block, words: str, *, is_marked: bool) -> bool:
     """Whether a line is the wrapped remainder of the one above."""
     if block.listed or any(one.level or one.row or one.code or one.front_matter for one in (last, block)):
         return False
     lead = words[:LEAD_CHARACTERS]
-    if re.search(
-        r"\b(?:at|on|from|to|by|until|since|around|about|and|between|of|approximately)$", previous[-20:]
+    if not is_marked and re.search(
+        r"\b(?:at|on|from|to|by|until|since|around|about|and|between|of|approximately)$",
+        previous[-20:].lower(),
     ):
         return True
     if times.leading_stamp(lead) or STATUS.match(lead) or SPEAKER.match(lead):

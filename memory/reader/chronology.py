@@ -11,6 +11,7 @@ from memory.reader.sections import Role
 
 DAY_MINUTES = 24 * 60
 MAX_SPAN_DAYS = 120
+MAX_DAYS_FROM_LOG = 20
 
 _DATE_FIELD = re.compile(r"\b(?:date|start(?:ed)?|began|when|occurred|detected)\b")
 _PAPERWORK = re.compile(r"modified|updated|review|publish|meeting|written|due")
@@ -24,11 +25,18 @@ class Chronology:
         document.sentences = [one for run in _runs(document) for one in self._in_order(run)]
 
     def moment(self, sentence: Sentence) -> datetime | None:
-        stamp = sentence.stamp
-        if not self.date or not stamp or stamp.relative or sentence.minute is None:
+        return self._moment(sentence.stamp, sentence.minute)
+
+    def moment_in(self, words: str) -> datetime | None:
+        stamp = times.find_stamp(words)
+        return self._moment(stamp, self._minute(stamp))
+
+    def _moment(self, stamp: times.Stamp | None, minute: float | None) -> datetime | None:
+        if not self.date or not stamp or stamp.relative or minute is None:
             return None
-        midnight = datetime.combine(self.date, time(), stamp.zone or self.zone or UTC)
-        moment = midnight + timedelta(minutes=sentence.minute)
+        moment = datetime.combine(self.date, time(), stamp.zone or self.zone or UTC) + timedelta(
+            minutes=minute
+        )
         return moment if YEARS[0] < moment.year < YEARS[-1] else None
 
     def midnight(self) -> datetime | None:
@@ -40,7 +48,7 @@ class Chronology:
             run = [one for entry in reversed(entries) for one in entry]
         last: float | None = None
         for sentence in run:
-            minute = self._minute(sentence)
+            minute = self._minute(sentence.stamp)
             if minute is None:
                 continue
             # A log that passes midnight seldom repeats the date.
@@ -50,14 +58,13 @@ class Chronology:
         return run
 
     def _is_newest_first(self, entries: list[list[Sentence]]) -> bool:
-        minutes = [minute for entry in entries if (minute := self._minute(entry[0])) is not None]
+        minutes = [minute for entry in entries if (minute := self._minute(entry[0].stamp)) is not None]
         steps = [(later - earlier) % DAY_MINUTES for earlier, later in pairwise(minutes)]
         days = [later // DAY_MINUTES - earlier // DAY_MINUTES for earlier, later in pairwise(minutes)]
         ways = [day or (DAY_MINUTES / 2 - step if step else 0) for day, step in zip(days, steps, strict=True)]
         return sum(way < 0 for way in ways) > 2 * sum(way > 0 for way in ways)
 
-    def _minute(self, sentence: Sentence) -> float | None:
-        stamp = sentence.stamp
+    def _minute(self, stamp: times.Stamp | None) -> float | None:
         if stamp is None or stamp.minute is None:
             return None
         if not stamp.day or not self.date:
@@ -109,10 +116,10 @@ def _incident_date(document: Document, name: str) -> date | None:
     days = [day for day in candidates if day]
     year = next((day.year for day in days if day.year), None)
     dates = [found for day in days if (found := day.in_year(year))]
-    logged_dates = {day.in_year(year) for day in logged if day}
+    logged_dates = {found for day in logged if day and (found := day.in_year(year))}
     # A title copied from the last report keeps the last report's date.
-    if named and named.in_year(year) in logged_dates and dates and dates[0] not in logged_dates:
-        return named.in_year(year)
+    if dates and logged_dates and all(abs((one - dates[0]).days) > MAX_DAYS_FROM_LOG for one in logged_dates):
+        return min(logged_dates) if len(logged_dates) == 1 or not named else named.in_year(year)
     return dates[0] if dates else None
 
 

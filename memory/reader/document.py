@@ -13,13 +13,18 @@ MAX_SENTENCE_CHARACTERS = 900
 MAX_FIELD_CHARACTERS = 500
 
 _SENTENCE_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bca)(?<!\bapprox)(?<!\b[ap]\.m)[.!?][\"')\x00]{0,300}+(?=\s)"
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bincl)(?<!\bca)(?<!\bapprox)(?<!\b[ap]\.m)[.!?][\"')\x00]{0,300}+(?=\s)"
 )
 _MACHINE_OUTPUT = re.compile(
     r'^(?:Traceback|File "|at [\w.$]+\(|[{}]|(?:Normal|Warning) [A-Z]\w+ \d)|\b(?:level|msg|err)='
     r"|^\W{0,3}(?:[EWI] \d{4}|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL)\b)|\":[\"{\d]"
 )
 _COMMAND = re.compile(r"(?:\$ |sudo )*(?:kubectl|helm|systemctl|service|docker|git revert|gcloud|aws|az) ")
+_STATUS_PAGE = re.compile(r"^[ #-]{0,12}(?:Investigating|Monitoring|Update) ?(?:[-–—:(]|$)", re.M)
+_PAPERWORK = re.compile(
+    r"title|date|authors?|owner|status|severity|service|created|last |incident (?:id|date)", re.I
+)
+_NICK = re.compile(r"<@?[\w.-]{1,30}> ")
 _LEAD_ROLES = (Role.FOLLOW_UP, Role.LESSONS, Role.APPENDIX)
 
 
@@ -71,6 +76,7 @@ class _Parser:
         self.entry = 0
         self.stamp: Stamp | None = None
         self.day: times.Day | None = None
+        self.is_status_page = bool(_STATUS_PAGE.search(self.masked.replace(markup.HIDDEN, "")))
         self.in_status_update = False
 
     def run(self) -> Document:
@@ -97,13 +103,17 @@ class _Parser:
         stamped = times.leading_stamp(words[: blocks.LEAD_CHARACTERS])
         if not block.level and stamped and stamped[0].minute is not None:
             return False
-        if (block.level and len(self.document.sentences) < 8) or (opens and not self._keep_field(words)):
+        if (block.level and len(self.document.sentences) < 8) or (opens and not self._is_labelled(words)):
             self.document.title = words[:MAX_FIELD_CHARACTERS]
         return bool(self.document.title)
 
+    def _is_labelled(self, words: str) -> bool:
+        found = blocks.FIELD.match(words)
+        return found is not None and bool(_PAPERWORK.match(words) or sections.is_section_name(found["name"]))
+
     def _open_section(self, block: Block, words: str) -> None:
         stamped = times.leading_stamp(words[: blocks.LEAD_CHARACTERS])
-        if (stamped and not sections.is_section_name(words[stamped[1] :])) or blocks.STATUS.match(words):
+        if (stamped and not sections.is_section_name(words[stamped[1] :])) or self._status(words):
             self._read_entry(block, words)
             return
         role = sections.role_of(words)
@@ -124,7 +134,9 @@ class _Parser:
     def _read_entry(self, block: Block, words: str) -> None:
         role = Role.FOLLOW_UP if block.ticked and self.role != Role.TIMELINE else self.role
         lead = words[: blocks.LEAD_CHARACTERS]
-        if status := blocks.STATUS.match(lead):
+        if self._keep_milestone(lead):
+            return
+        if status := self._status(lead):
             self._start_entry(Stamp())
             self.in_status_update = True
             lead = lead[status.end() :]
@@ -133,6 +145,18 @@ class _Parser:
             if not self.stamp or self._ends_log(block):
                 self._start_entry(None)
         self._add_sentences(block, role)
+
+    def _status(self, words: str) -> re.Match[str] | None:
+        return blocks.STATUS.match(words) if self.is_status_page else None
+
+    def _keep_milestone(self, lead: str) -> bool:
+        """A line such as "Resolved 2024-03-12 11:05" is a field, with or without its colon."""
+        found = blocks.MILESTONE.match(lead)
+        stamped = times.leading_stamp(lead[found.end() :]) if found else None
+        if not found or not stamped or lead[found.end() + stamped[1] :] or self.in_status_update:
+            return False
+        self.document.fields.setdefault(found[0].strip(": ").lower(), lead[found.end() :])
+        return True
 
     def _ends_log(self, block: Block) -> bool:
         """Outside a timeline, a paragraph after a list of times is prose again."""
@@ -188,8 +212,10 @@ class _Parser:
     def _keep_field(self, words: str) -> str:
         if not (found := blocks.FIELD.match(words)):
             return ""
-        if value := words[found.end() :][:MAX_FIELD_CHARACTERS].strip(" |\"'"):
-            self.document.fields.setdefault(found["name"].lower(), value)
+        cells = [found["name"], *words[found.end() :][:MAX_FIELD_CHARACTERS].split("|")]
+        for name, value in zip(cells[::2], cells[1::2], strict=False):
+            if value.strip(" \"'") and self.role not in (Role.APPENDIX, Role.FOLLOW_UP):
+                self.document.fields.setdefault(name.strip().lower(), value.strip(" \"'"))
         return found["name"]
 
     def _add_sentences(self, block: Block, role: Role) -> None:
@@ -197,6 +223,8 @@ class _Parser:
             words = markup.prose(self.masked[start:end]).strip("|# ")
             stamped = times.leading_stamp(words) if start == block.start and self.stamp else None
             words = words[stamped[1] :] if stamped else words
+            label = (self._status(words) or _NICK.match(words)) if start == block.start else None
+            words = words[label.end() :] if label and not label[0].startswith("Resolved") else words
             if not any(map(str.isalpha, words)):
                 continue
             is_output = block.code and not stamped and not _COMMAND.match(words)

@@ -7,7 +7,9 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-TOKEN = re.compile(r"\w(?:[\w'./=@%+-]*[\w%])?|[,;:()|–—→]|(?<= )[-=]+>?(?= )")
+TOKEN = re.compile(
+    r"\d\d?:\d\d(?::\d\d)?|\w(?:[\w'.=@%+-]*[\w%])?(?:/[\w.-]*[\d_.-][\w/.-]*)?|[,;:()|–—→]|(?<= )[-=]+>?(?= )"
+)
 
 BE = word_set("is are was were be been being got gets get")
 HAVE = word_set("has have had")
@@ -25,9 +27,15 @@ PREPOSITIONS = word_set(
     "within due than behind against between"
 )
 PARTICLES = word_set("up down off out back away")
-JOINS = word_set(", ; : ( ) | – — - -- -> => → and then so but")
+JOINS = word_set(", ; : ( ) | – — - -- -> => → and then so but i.e")
 SUBORDINATORS = word_set(
     "which that because as since after before when while until where if although though however why how who"
+)
+
+
+PEOPLE = re.compile(
+    r"\b(?:we(?:'\w+)?|i(?:'\w+)?|engineer(?:s|ing)?|teams?|on-?call|sres?|operators?|responders?|developers?|devs?"
+    r"|admins?|administrators?|dbas?|staff|ops|operations|lead|eoc|member|maintainers?|manually)\b"
 )
 
 

@@ -64,8 +64,12 @@ def rows(name: str) -> list[list[str]]:
 
 def verbs_spelled(word: str) -> list[Verb]:
     """Those that take a particle ("roll back") come before the plain one ("roll")."""
-    known = _verbs()
-    return known.get(word) or known.get(word.replace("-", "")) or known.get(word.removeprefix("force-"), [])
+    spellings = (
+        word,
+        word.replace("-", ""),
+        re.sub(r"^(?:force|hard|soft|roll|rolling|mass|bulk)-", "", word),
+    )
+    return next(filter(None, map(_verbs().get, spellings)), [])
 
 
 def singular(word: str) -> str:
@@ -77,8 +81,9 @@ def singular(word: str) -> str:
 
 
 def _nouns(words: Sequence[str]) -> set[str]:
-    joined = _COMPOUNDS.sub(_as_one_word, " ".join(words)).split()
-    parts = [part for word in joined for part in (word, *re.split(r"[-_./]", word))]
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", " ".join(words)).lower()
+    joined = _COMPOUNDS.sub(_as_one_word, spaced).split()
+    parts = [part for word in joined for part in (word, *re.split(r"[-_./]|\d+", word))]
     return {*parts, *map(singular, parts)}
 
 

@@ -39,7 +39,8 @@ def masked(text: str) -> str:
 
 
 def prose(masked_text: str) -> str:
-    return " ".join(html.unescape(masked_text.replace(HIDDEN, "")).split())
+    words = " ".join(html.unescape(masked_text.replace(HIDDEN, "")).split())
+    return words.replace(" ()", "")
 
 
 def _unquoted(line: str) -> str:

@@ -38,6 +38,17 @@ _PREDICATES = HAVE | word_set(
 _NO_TARGET = _PREDICATES | word_set(
     "it them we i they one everything things engineer team multiple times no more"
 )
+_AUXILIARIES = BE | ADVERBS | HAVE | word_set("to could not couldn't")
+_PRONOUNS = word_set("it them this these both")
+_MANNERS = word_set(
+    "rolling manual full emergency second third quick hard forced initial final rollout simple"
+)
+_SUFFERERS = word_set(
+    "requests users customers connections writes messages packets sessions jobs builds clients"
+)
+_MISHAPS = word_set(
+    "block drop reject deny limit throttle rate-limit rate kill terminate cancel abort stop interrupt"
+)
 _PURPOSES = word_set(
     "try see get help prevent avoid mitigate allow let keep make force ensure test check confirm relieve handle "
     "cope absorb buy pick use address resolve stabilize stabilise unblock protect rule be"
@@ -49,6 +60,8 @@ _SELF_HEALING = re.compile(
     r"|without (?:any |our )?(?:\w+ )?(?:intervention|action))"
     r"|\b(?:wait(?:ed|ing)|(?:decided?|chose|had) to wait) (?:it out|for (?:\w+ ){1,4}to (?:recover|resolve|fix"
     r"|restore))"
+    r"|\b(?:provider|vendor|upstream|aws|amazon|google|gcp|azure|isp|carrier|they)(?: \w+){0,2}?"
+    r" (?:fixed|resolved|restored|recovered|mitigated|repaired)\b"
     r"|\bno (?:action|intervention) (?:was )?(?:taken|needed|required)",
     re.I,
 )
@@ -76,7 +89,10 @@ class _Clauses:
     def __init__(self, sentence: Sentence) -> None:
         self.sentence = sentence
         self.tokens = list(TOKEN.finditer(sentence.words))
-        self.words = [token[0].lower() for token in self.tokens]
+        # Within a sentence, a capital A is somebody's initial or a site's name, and no article.
+        self.words = [
+            token[0] if token[0] == "A" and token.start() else token[0].lower() for token in self.tokens
+        ]
 
     def mentions(self) -> Iterator[Mention]:
         for index, word in enumerate(self.words):
@@ -95,26 +111,43 @@ class _Clauses:
         if is_passive:
             direct = self._noun_phrase(self._subject(index))
         elif as_noun:
-            names_it = [self.words[at] for at in after[:1]] in (["of"], ["for"])
-            direct = self._noun_phrase(after[1:] if names_it else self._subject(index))
+            names_it = "".join(self._spell(after[:1])) in ("of", "for")
+            direct = self._noun_phrase(after[1:] if names_it else self._modifiers(index))
+        if len(direct) == 1 and self.words[direct[0]] in _PRONOUNS:
+            after = [*range(max(0, index - MAX_OBJECT_WORDS), index), *after]
         found = verb.sense_for(self._spell(direct), self._spell(after))
-        if found is None or self._is_no_remedy(found, self._spell(direct)):
+        if found is None or self._is_no_remedy(found, [self.words[at] for at in direct]):
             return None
         if (mood := mood_of(self.sentence, self.words, use)) is None:
             return None
-        return Mention(
-            found.action, found.strength, mood, self.tokens[index].start(), self._target(direct), as_noun
+        target = self._target(direct) or self._target(
+            self._noun_phrase(after[1:]) if verb.particle == "over" else []
         )
+        # "Requests were blocked" is far more often the trouble than the cure.
+        suffers = (
+            is_passive and bool(direct) and self.words[direct[-1]] in _SUFFERERS and verb.lemma in _MISHAPS
+        )
+        mood = Mood.OBSERVED if suffers and mood == Mood.DONE else mood
+        return Mention(found.action, found.strength, mood, self.tokens[index].start(), target, as_noun)
+
+    def _modifiers(self, index: int) -> range:
+        """The "proxy" of "a proxy restart"."""
+        first = index
+        while first > max(0, index - 3) and not _ends_a_name(self.words[first - 1]):
+            first -= 1
+        return range(first, index)
 
     def _spell(self, places: Sequence[int]) -> list[str]:
-        return [self.words[at] for at in places]
+        return [self.tokens[at][0] for at in places]
 
     def _particle(self, verb: Verb, index: int) -> int | None:
         if not verb.particle:
             return index
         for at in range(index + 1, min(len(self.words), index + 2 + MAX_PARTICLE_GAP_WORDS)):
             if self.words[at] == verb.particle and (verb.particle != "on" or at == index + 1):
-                return None if self.words[at + 1 : at + 2] == ["of"] and verb.lemma != "take" else at
+                following = "".join(self.words[at + 1 : at + 2])
+                is_preposition = following == "of" or (verb.lemma == "fail" and following[:1].isdigit())
+                return None if is_preposition and verb.lemma != "take" else at
             if (
                 self.words[at] in _BREAKS
                 or self.words[at] in PREPOSITIONS
@@ -168,12 +201,13 @@ class _Clauses:
 
     def _subject(self, index: int) -> range:
         end = index
-        while end > 0 and self.words[end - 1] in BE | ADVERBS | HAVE | {"to"}:
+        while end > 0 and self.words[end - 1] in _AUXILIARIES:
             end -= 1
         first = end
         while first > 0 and end - first < MAX_OBJECT_WORDS and self.words[first - 1] not in _BREAKS:
             first -= 1
-        return range(first, end)
+        clocks = [at for at in range(first, end) if ":" in self.words[at] or self.words[at] == "utc"]
+        return range(clocks[-1] + 1 if clocks else first, end)
 
     def _is_no_remedy(self, sense: Sense, direct: list[str]) -> bool:
         """Usage that increased, or a status page that was updated, has only a remedy's verb."""
@@ -193,6 +227,10 @@ class _Clauses:
         target = self.sentence.words[self.tokens[direct[0]].start() : self.tokens[direct[-1]].end()]
         target = re.split(r" --?[a-z]{1,20}\b| <", target)[0].replace('"', "")
         return target if any(map(str.isalpha, target)) and len(target) <= 100 else ""
+
+
+def _ends_a_name(word: str) -> bool:
+    return word in _BREAKS | DETERMINERS | PREPOSITIONS | _NO_TARGET | _MANNERS or word.endswith(("ed", "s"))
 
 
 def _is_infinitive(word: str) -> bool:

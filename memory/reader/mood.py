@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from memory.reader.document import Sentence
-from memory.reader.english import ADVERBS, BE, DETERMINERS, JOINS, PREPOSITIONS, word_set
+from memory.reader.english import ADVERBS, BE, DETERMINERS, JOINS, PEOPLE, PREPOSITIONS, word_set
 from memory.reader.lexicon import Form, Verb
 from memory.reader.sections import Role
 
@@ -24,8 +24,9 @@ _THWARTED = re.compile(
 )
 _CARRIED_OUT = re.compile(
     r"\b(?:tr(?:y|ies|ied|ying)|attempt(?:s|ed|ing)?|decid(?:e|es|ed)|decision(?: \w+){0,2}|chose|opt(?:ed|s)|had"
-    r"|beg[ia]ns?|start(?:s|ed)?|proceed(?:s|ed)?|able|managed|forced|went on|agreed?s?|elected"
-    r"|(?:fix|solution|mitigation|workaround|step|response|action) was) to$"
+    r"|beg[ia]ns?|start(?:s|ed)?|proceed(?:s|ed)?|(?:we|i|team|engineers?) (?:\w+ )?able|managed|forced|went on"
+    r"|continued|agreed?s?|elected"
+    r"|(?:fix|solution|mitigation|workaround|step|response|action|repair|move|approach) was) to$"
 )
 _VEHICLE = re.compile(r"\b(?:pr|mr|pull request|change|patch|commit|script|command)\b.{0,40}\bto$")
 _VEHICLE_NOUN = re.compile(r"\b(?:pr|mr|pull request|change|patch|commit|fix)$")
@@ -33,17 +34,18 @@ _CARRIED_OUT_EARLIER = re.compile(r"\b(?:decided?|had|tried|was|chose|able|proce
 _STARTED = re.compile(r"(?:initiat|perform|trigger|complet|attempt|execut|start|finish)(?:ed|es|s|ing)")
 _BEFORE_GERUND = word_set(
     "by after upon tried try tries trying attempted began begin begins started start starts finished am we're "
-    "i'm are is included involved up"
+    "i'm are is included involved up included continue continued continues"
 )
 _DONE_TO_NOUN = re.compile(
     r"\b(?:perform|initiat|start|beg[aiu]n|complet|finish|deploy|appl[yi]|merg|attempt|tr[yi]|trigger|issu(?:ed|ing)"
     r"|did|done|execut|roll(?:ed|ing) out|push|ran\b|made|forc|succe|fail|help|fixed|resolved|cleared|restored"
-    r"|had no|after|following|in progress|underway|took|work(?:ed|s)|kick|carried|land|bought|brought)"
+    r"|had no|after|following|in progress|underway|does|took|work(?:ed|s)|kick|carried|land|bought|brought)"
 )
 _NOUN_VERBS = word_set(
     "restart reboot rollback revert failover switchover hotfix redeploy restore downgrade roll fail resize "
-    "cleanup scaleup powercycle power-cycle backfill reindex vacuum"
+    "scaleup increase upgrade rotation powercycle power-cycle backfill reindex vacuum"
 )
+_OPENERS = word_set("rolling manual full emergency rollout")
 _AFTER_NOUN = BE | word_set(
     "of has had did didn't does complete completed completes finished started starts initiated failed fails "
     "attempt succeeded begins deployed merged pr applied done"
@@ -52,19 +54,22 @@ _BY_ITSELF = re.compile(
     r"\b(?:automatic(?:ally)?|auto-?scal\w+|itself|themselves|kept|keeps?|repeatedly|constantly|continuously"
     r"|spontaneously|unexpectedly|oom\S*|kernel|kubelet|watchdog|liveness|kubernetes|systemd|times|loop)\b"
 )
-_PEOPLE = re.compile(
-    r"\b(?:we|i|engineers?|team|on-?call|sres?|operators?|responders?|developers?|admins?|dbas?|engineering|staff|ops|manually)\b"
+    r"\b(?:we|i|engineers?|team|on-?call|sres?|operators?|responders?|developers?|admins?|dbas?|engineering|staff"
+    r"|ops|manually)\b"
 )
 
 
 _OBSERVED = re.compile(
     r"\b(?:notic|not(?:e|ing)|reveal|report|show|realis|realiz|discover|found|find|determin|observ|remember|learn"
     r"|suspect|believ|identif|indicat|saw|see|assum|turn\w+ out|explain|mean)\w* (?:that|why|how)\b(?: \S+){0,9}$"
-    r"|\b(?:that|which|because|had been)(?: (?:was|were|is|are|had|has|have|been))*$"
+    r"|\bbecause(?: \S+){0,6}$|\b(?:that|which|had been)(?: (?:was|were|is|are|had|has|have|been))*$"
 )
 _A_THING = re.compile(
-    r"(?:^|\b(?:which|that|when|because|as|however) )(?:it|this|which|that|(?:the|an?|our|this)(?: \S+){1,3})$"
+    r"(?:\b(?:it|which|that)|^this|(?<!\bin )(?<!\bat )(?<!\bon )(?<!\bof )(?<!after )\b(?:the|an?|our|this"
+    r"|its)(?: \S+){1,3})$"
 )
+_PURPOSE = re.compile(r"\b(?:to (?:try|attempt)|in an (?:attempt|effort)|in order) to$")
+_BEFELL = re.compile(r"\b(?:gets?|getting|(?:were|was|are) being|has|have|had)$")
 
 
 class Mood(Enum):
@@ -104,32 +109,51 @@ def is_noun(words: list[str], index: int, last: int, form: Form) -> bool:
 
 def mood_of(sentence: Sentence, words: list[str], use: Use) -> Mood | None:
     """None when nothing was done."""
-    index, verb = use.index, use.verb
-    clause = _clause_before(words, index)
+    clause = _clause_before(words, use.index)
     lead = " ".join(word for word in clause if word not in ADVERBS)
     if _THWARTED.search(lead):
-        is_ours = _PEOPLE.search(lead) or verb.lemma in _NOUN_VERBS
-        return Mood.THWARTED if is_ours else None
-    if _DENIED.search(lead) or _PROPOSED.search(_governing(words, index, verb)):
+        return Mood.THWARTED if PEOPLE.search(lead) or use.verb.lemma in _NOUN_VERBS else None
+    if _DENIED.search(lead) or _PURPOSE.search(lead) or _is_only_talk(sentence, words, use):
         return None
-    if sentence.words.endswith("?") and verb.form != Form.PAST:
-        return None
-    if verb.form == Form.BASE and "if" in words[index : index + 6] and "see" not in words[index : index + 6]:
-        return None
-    mood = _noun_mood(words, use) if use.as_noun else _verb_mood(sentence, words, lead, use)
-    if mood is None or _PEOPLE.search(" ".join(clause[-5:])):
+    mood = _noun_mood(sentence, words, use) if use.as_noun else _verb_mood(sentence, words, lead, use)
+    following = " ".join(words[use.index + 1 : use.index + 5])
+    if mood is None or PEOPLE.search(" ".join(clause[-5:])) or "manually" in following:
         return mood
-    if _BY_ITSELF.search(" ".join([*clause, *words[index + 1 : index + 4]])):
+    if _BY_ITSELF.search(" ".join([*clause, following])):
         return Mood.AUTOMATIC
-    is_a_things_doing = (
-        verb.form != Form.GERUND and not (use.is_passive or use.as_noun) and _A_THING.search(lead)
-    )
-    return Mood.OBSERVED if is_a_things_doing or _OBSERVED.search(lead) else mood
+    return Mood.OBSERVED if _OBSERVED.search(lead) or _is_a_things_doing(words, lead, use) else mood
 
 
-def _noun_mood(words: list[str], use: Use) -> Mood | None:
+def _is_only_talk(sentence: Sentence, words: list[str], use: Use) -> bool:
+    if _PROPOSED.search(_governing(words, use.index, use.verb)):
+        return True
+    following = words[use.index : use.index + 6]
+    is_conditional = use.verb.form == Form.BASE and "if" in following and "see" not in following
+    return is_conditional or (sentence.words.endswith("?") and use.verb.form != Form.PAST)
+
+
+def _is_a_things_doing(words: list[str], lead: str, use: Use) -> bool:
+    """As in "the job deleted the index", "the pod has restarted" and "it was killed by the supervisor"."""
+    if use.verb.form == Form.GERUND or use.as_noun or lead.endswith(" was to"):
+        return False
+    if use.is_passive:
+        agent = " ".join(words[use.index + 1 : use.index + 6])
+        if _BEFELL.search(lead) or (re.match(r"by (?:the|an?) ", agent) and not PEOPLE.search(agent)):
+            return True
+        is_elliptical = "and" in words[max(0, use.index - 5) : use.index]
+        if is_elliptical or lead.rpartition(" ")[2] in BE:
+            return False
+    return bool(_A_THING.search(lead))
+
+
+def _noun_mood(sentence: Sentence, words: list[str], use: Use) -> Mood | None:
     nearby = " ".join(words[max(0, use.index - 6) : use.index + 12])
-    return Mood.DONE if use.verb.lemma in _NOUN_VERBS and _DONE_TO_NOUN.search(nearby) else None
+    if use.verb.lemma not in _NOUN_VERBS:
+        return None
+    opens_entry = sentence.logged and all(
+        word in JOINS or word in _OPENERS for word in words[max(0, use.index - 1) : use.index]
+    )
+    return Mood.DONE if opens_entry or _DONE_TO_NOUN.search(nearby) else None
 
 
 def _verb_mood(sentence: Sentence, words: list[str], lead: str, use: Use) -> Mood | None:
@@ -147,8 +171,10 @@ def _verb_mood(sentence: Sentence, words: list[str], lead: str, use: Use) -> Moo
     if form == Form.PAST:
         return None if previous in PREPOSITIONS else Mood.DONE
     if form == Form.GERUND:
-        if previous in ("is", "are", "start", "starts", "started", "began") and not _PEOPLE.search(lead):
+        if previous in ("is", "are", "start", "starts", "started", "began") and not PEOPLE.search(lead):
             return Mood.TERSE if use.has_object and sentence.logged else None
+        if sentence.logged and use.has_object and PEOPLE.search(lead) and len(lead.split()) <= 2:
+            return Mood.TERSE
         return Mood.DONE if not previous or previous in _BEFORE_GERUND or _VEHICLE_NOUN.search(lead) else None
     if not previous and _CARRIED_OUT_EARLIER.search(" ".join(words[max(0, use.index - 20) : use.index])):
         return Mood.DONE

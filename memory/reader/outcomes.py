@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from memory.reader.attempts import Attempt, Event
 from memory.reader.document import Sentence
 from memory.reader.mood import Mood
+from memory.reader.sections import Role
 from memory.reader.signals import GOOD, News
 
 TOGETHER_MINUTES = 3
@@ -94,7 +95,9 @@ def _claim_start(attempt: Attempt, events: list[Event]) -> int:
 def _is_tidying(group: list[Attempt], kept: list[Attempt], near: list[Report], events: list[Event]) -> bool:
     if not kept or kept[-1].outcome != "success" or not kept[-1].stated or not group[0].sentence.logged:
         return False
-    is_lasting_fix = any(one.action == "fix_forward" and one.mention.strength == 3 for one in group)
+    is_lasting_fix = any(
+        one.action in ("fix_forward", "restore_data") and one.mention.strength == 3 for one in group
+    )
     return not is_lasting_fix and all(report.news == News.TROUBLE for report in near)
 
 
@@ -139,9 +142,10 @@ def _weigh_relief(attempt: Attempt, told: list[Report], later: list[Report], *, 
 
 
 def _infer(attempt: Attempt, later: list[Report], *, is_last: bool, ended: bool) -> None:
-    if not is_last and any(report.news != News.TROUBLE for report in later):
+    """With no word of a result, the order of events is all there is to go by."""
+    if not is_last and (attempt.sentence.logged or any(report.news != News.TROUBLE for report in later)):
         attempt.outcome = "failed"
-    elif is_last and ended:
+    elif is_last and (ended or attempt.sentence.role == Role.RESPONSE):
         attempt.outcome = "success"
 
 

@@ -2,12 +2,38 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 from causalops.redaction import clean_text
-from memory.reader import attempts, document, genre, outcomes
+from causalops.validation import MAX_LIST_ITEMS
+from memory.reader import (
+    attempts,
+    causes,
+    document,
+    first_sight,
+    genre,
+    heading,
+    lessons,
+    outcomes,
+    review,
+    tags,
+)
+from memory.reader.attempts import Attempt
 from memory.reader.chronology import Chronology
-from memory.reader.signals import News
-from memory.record import IncidentRecord, Intervention
+from memory.reader.document import Sentence
+from memory.reader.sections import Role
+from memory.reader.signals import GOOD, News
+from memory.record import IncidentRecord
+
+MAX_CONDITIONS = 8
+MAX_OBSERVATIONS = 400
+
+_START_FIELD = re.compile(
+    r"(?:first |incident |impact |outage |time )?(?:start(?:ed)?|began|detected)(?: time| at)?"
+)
+_END_FIELD = re.compile(r"(?:incident |impact |outage |time )?(?:end(?:ed)?|resolved|repaired)(?: time| at)?")
+_NOT_OBSERVED = (Role.BACKGROUND, Role.LESSONS, Role.APPENDIX)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,32 +52,125 @@ def read_postmortem(text: str, *, name: str = "") -> Reading:
     genre.check_size(text)
     parsed = document.parse(text)
     genre.check_genre(parsed)
-    chronology = Chronology(parsed, name)
-    accounts = attempts.accounts(parsed)
-    ended = any(event.says(News.RECOVERED) for account in accounts for event in account)
-    found = attempts.merge([outcomes.judge(attempts.attempts_in(one), one, ended=ended) for one in accounts])
-    interventions = [
-        Intervention.model_validate(
+    return _Reader(parsed, name).read()
+
+
+class _Reader:
+    def __init__(self, parsed: document.Document, name: str) -> None:
+        self.document = parsed
+        self.name = name
+        self.chronology = Chronology(parsed, name)
+        self.accounts = attempts.accounts(parsed)
+        self.events = [event for account in self.accounts for event in account]
+        self.attempts = self._find_attempts()
+        self.sights = first_sight.first_sights(parsed, self.accounts, self.attempts)
+        self.rules = lessons.stated_rules(parsed)
+        self.observations = self._observations()
+
+    def read(self) -> Reading:
+        seen = first_sight.description(self.sights)
+        symptoms = first_sight.symptoms(self.sights)
+        explanations = causes.explanations(self.document)
+        observed = [one.words for one in self.observations]
+        cause = causes.cause(explanations, observed)
+        change = causes.triggering_change(self.accounts, self.attempts)
+        started_at = self._started_at()
+        record = IncidentRecord.model_validate(
             {
-                "action": one.action,
-                "target": one.target[:200],
-                "outcome": one.outcome,
-                "started_at": chronology.moment(one.sentence),
-                "quote": quote if clean_text(quote := parsed.quote(one.sentence)) == quote else "",
-                "why": one.evidence.words if one.evidence and one.outcome != "success" else "",
-                "made_worse": one.made_worse,
-                "confidence": round(one.confidence, 2),
+                "title": heading.title(self.document, self.name, seen),
+                "service": heading.service(self.document),
+                "description": seen,
+                "started_at": started_at or self.chronology.midnight(),
+                "resolved_at": self._resolved_at(started_at),
+                "symptoms": symptoms,
+                "conditions": tags.tags_in(observed, "condition")[:MAX_CONDITIONS],
+                "metrics": tags.metrics_in(observed),
+                "deployment": self._deployment(change[1]) if change else None,
+                "cause": cause,
+                "causal_chain": causes.chain(change[0] if change else "", cause, explanations, symptoms),
+                "interventions": [self._intervention(one) for one in self.attempts[:MAX_LIST_ITEMS]],
+                "source": self.name[:255],
             }
         )
-        for one in found[:200]
-    ]
-    first = next((event for account in accounts for event in account if event.says(News.TROUBLE)), None)
-    record = IncidentRecord(
-        title=parsed.title or name[:200] or "Untitled postmortem",
-        description=first.sentence.words if first else "",
-        started_at=(first and chronology.moment(first.sentence)) or chronology.midnight(),
-        interventions=interventions,
-        source=name[:400],
-    )
-    keys = tuple(dict.fromkeys(re.findall(r"\b[A-Z]{2,10}-\d{2,8}\b", parsed.title)))
-    return Reading(record, 1 - min((one.confidence for one in found), default=0), (), keys)
+        notes = review.notes(
+            record, self.attempts, has_zone=self.chronology.zone is not None, has_time=bool(started_at)
+        )
+        return Reading(record, review.doubt(record, self.attempts), notes, heading.keys(self.document))
+
+    def _find_attempts(self) -> list[Attempt]:
+        ended = any(event.says(News.RECOVERED) for event in self.events) or any(
+            map(_END_FIELD.fullmatch, self.document.fields)
+        )
+        return attempts.merge(
+            [outcomes.judge(attempts.attempts_in(one), one, ended=ended) for one in self.accounts]
+        )
+
+    def _observations(self) -> list[Sentence]:
+        """The sentences that say how things stood while the incident lasted."""
+        told = (one for one in self.events if one.sentence.role not in _NOT_OBSERVED and not one.says(*GOOD))
+        return [event.sentence for event in told][:MAX_OBSERVATIONS]
+
+    def _intervention(self, attempt: Attempt) -> dict[str, Any]:
+        not_when = [*lessons.blamed_conditions(attempt), *self.rules.get((attempt.action, True), [])]
+        return {
+            "action": attempt.action,
+            "target": attempt.target,
+            "started_at": self.chronology.moment(attempt.sentence),
+            "outcome": attempt.outcome,
+            "why": lessons.why(attempt),
+            "side_effects": lessons.side_effects(attempt),
+            "made_worse": attempt.made_worse,
+            "shared_credit": attempt.shared_credit,
+            "recovery_seconds": lessons.recovery_seconds(attempt),
+            "recurred_after_seconds": lessons.recurred_after_seconds(attempt),
+            "conditions": self._conditions_at(attempt)[:MAX_CONDITIONS],
+            "not_when": not_when[:MAX_CONDITIONS],
+            "confidence": review.confidence(attempt),
+            "quote": _storable(self.document.quote(attempt.sentence)),
+        }
+
+    def _conditions_at(self, attempt: Attempt) -> list[str]:
+        minute = attempt.sentence.minute
+        known = [
+            one.words
+            for one in self.observations
+            if minute and one.minute and 0 <= minute - one.minute <= 240
+        ]
+        advised = self.rules.get((attempt.action, False), []) if attempt.outcome == "success" else []
+        return [*advised, *lessons.blamed_conditions(attempt), *tags.tags_in(known[-12:], "condition")]
+
+    def _deployment(self, sentence: Sentence) -> dict[str, Any]:
+        return {
+            "version": causes.version_in(sentence.words),
+            "deployed_at": self.chronology.moment(sentence),
+            "description": heading.shorten(sentence.words, 300),
+        }
+
+    def _started_at(self) -> datetime | None:
+        log = self.accounts[0] if self.accounts and self.accounts[0][0].sentence.logged else []
+        openers = [
+            *(event.sentence for event in log[attempts.onset_of(log) :][:3]),
+            *(sight.sentence for sight in self.sights),
+            *(event.sentence for event in self.events if event.says(News.TROUBLE)),
+        ]
+        return self._field_moment(_START_FIELD) or next(
+            filter(None, map(self.chronology.moment, openers)), None
+        )
+
+    def _resolved_at(self, started_at: datetime | None) -> datetime | None:
+        recoveries = [one.recovered for one in self.attempts if one.recovered and one.outcome == "success"]
+        moments = filter(None, map(self.chronology.moment, recoveries))
+        resolved_at = self._field_moment(_END_FIELD) or max(moments, default=None)
+        return resolved_at if resolved_at and started_at and resolved_at > started_at else None
+
+    def _field_moment(self, names: re.Pattern[str]) -> datetime | None:
+        values = (value for field, value in self.document.fields.items() if names.fullmatch(field))
+        return next(filter(None, map(self.chronology.moment_in, values)), None)
+
+
+def _storable(quote: str) -> str:
+    """The record redacts and cleans what it is given, and a quote must come through that unchanged."""
+    if clean_text(quote) == quote:
+        return quote
+    pieces = (piece.strip() for piece in re.split(r"[\x00\ud800-\udfff:=]", quote))
+    return max((piece for piece in pieces if clean_text(piece) == piece), key=len, default="")

@@ -41,7 +41,7 @@ _HEADINGS = {
     Role.RESPONSE: r"resolution|resolved|mitigations?|remediations?|recovery|response|solution|workaround"
     r"|(?:actions?|steps) taken|what we (?:did|tried)|how (?:we|did we|it was) \w+|^(?:the )?fix(?:es)?$"
     r"|investigation|troubleshooting|attempt(?:s|ed)?(?: \d)?",
-    Role.DETECTION: r"detection|symptoms?|^alerts?$|discovery|what we saw",
+    Role.DETECTION: r"detection|symptoms?|^alerts?$|^identified$|discovery|what we saw",
     Role.IMPACT: r"(?:customer |user |business )?impact|who was affected",
     Role.SUMMARY: r"(?:executive )?summary|overview|tl;? ?dr|abstract|synopsis|introduction|^problem$",
     Role.BACKGROUND: r"background|architecture|how \w+(?: \w+)? works",

@@ -31,7 +31,8 @@ _ILLS = (
 _FAILING = (
     r"(?:fail|crash|tim(?:e|ing|ed) out|error|climb|ris(?:e|ing)|rose|grow|grew|spik|fill|degrad|fir(?:e|ing)"
     r"|down|slow|stuck|broke|unavailable|unresponsive|unreachable|unhealthy|high|elevated|full|oom|wrong|hang"
-    r"|overload|saturat|unable|not |increas|fell over|fall|back(?:ed|ing)? up|exhaust|pending|flap)"
+    r"|overload|saturat|unable|not |increas|fell over|fall|back(?:ed|ing)? up|exhaust|pending|flap|out of (?:memory"
+    r"|disk|space)|alert|paged)"
 )
 _WELL = (
     r"(?:normal|healthy|stable|operational|functional|green|baseline|online|available|fine|ok|okay|good"
@@ -44,14 +45,15 @@ _PATTERNS = {
     News.PARTIAL: rf"{_NOT}{_GAP} (?:fully|completely|entirely|permanently|last|hold)\b"
     r"|\b(?:temporar(?:il)?y|brief(?:ly)?|partial(?:ly)?|partly|momentar(?:il)?y|short[- ]term|slight(?:ly)?"
     r"|some(?:what)?|initially)(?: \w+)? (?:relie|recover|improv|help|restor|resolv|fix|mitigat|reduc|clear"
-    r"|alleviat|stabili|better|eas|work(?:ed|s)|success|respite)\w*"
+    r"|alleviat|stabili|better|eas|flow|work(?:ed|s)|success|respite)\w*"
     r"|\b(?:help|recover|improv|work|resolv|restor|fix|clear|drop|eas|stabili|reliev|held|subsid)\w*"
     rf"{_GAP},? (?:but )?(?:only )?(?:temporarily|briefly|partially|slightly|somewhat|a (?:little|bit)"
     r"|for (?:a (?:while|time|bit|short|moment)|(?:about |around |roughly |only )?(?:a few|\w+) (?:min|sec|hour)))"
     r"|\bshort-lived|\b(?:bought|buys?|buying)(?: \w+){0,3} (?:time|minutes|hours?|room)|\bstop-?gap|\bband-?aid",
     News.NO_EFFECT: rf"{_NOT}{_GAP} (?:help|work(?!ing)|resolv|fix|improv|solv|mitigat|recover|clear|restor"
     r"|reduc|alleviat|succe|stop the|chang(?:e|ed) (?:anything|the)|enough|sufficient|effective|do anything"
-    r"|(?:make|made|have|had) (?:an?y?|much|the)(?: \w+)? (?:difference|effect|impact)|bring|the (?:cause|culprit))\w*"
+    r"|(?:make|made|have|had|having) (?:an?y?|much|the)(?: \w+)? (?:difference|effect|impact)|bring|the (?:cause"
+    r"|culprit))\w*"
     r"|\b(?:no|little|without(?: any)?)(?: \w+){0,2}? (?:effect|improvement|difference|luck|avail|success"
     r"|relief|help|joy|dice)\b|\bno (?:\w+ )?change\b|\bno impact on|\binsufficient\b(?! \w)|\bineffective"
     r"|\bunsuccessful\w*|\bunchanged|\bunaffected by|\bred herring|\b(?:it|this|that) (?:did|does)(?: not|n't)\W*$",
@@ -59,16 +61,18 @@ _PATTERNS = {
     r"|command|upgrade)(?: (?:also|then|itself|too|attempt|was|is|got|has))* (?:fail(?:ed|s)\b|hung|hangs|stalled"
     r"|timed out|rejected|refused|blocked|aborted|denied|errored)|\bpermission denied|\b(?:not|n't) (?:be )?possible"
     r"|\bbut (?:\w+ ){0,3}(?:could(?: not|n't)|cannot|can't|unable to|lacked)",
-    News.RELAPSE: rf"\b{_FAILING}\w*(?: [\w%'-]+){{0,4}}? (?:again|once more)\b|\bagain,? (?:\w+ ){{0,2}}{_FAILING}"
+    News.RELAPSE: rf"\b{_FAILING}\w*(?: (?!and )[\w%'-]+){{0,4}}? (?:again|once more)\b"
+    rf"|\bagain,? (?:\w+ ){{0,2}}{_FAILING}"
     rf"|\b{_ILLS}{_GAP} (?:return(?:ed|s|ing)?|(?:came|comes?|coming|are|is|were|was|crept) back|resumed?s?)\b"
     r"(?!(?: \w+)? (?:to|within|under|below)\b| (?:down|up|online|an?|\d+)\b)"
     r"|\bre-?(?:o?ccur|appear|surfac|emerg|fill|laps)(?:r?ed|s|r?ing)\b|\b(?:second|another) (?:wave|outage|spike)"
-    r"|\bsame (?:\S+ ){0,3}(?:errors?|problem|issue|symptoms?|failure)|\bexpected to (?:return|recur)",
+    r"|\bsame (?:[\w-]+ ){0,3}(?:errors?|problem|issue|symptoms?|failure)|\bexpected to (?:return|recur)",
     News.ONGOING: rf"\bstill (?:\w+ ){{0,3}}?(?:{_FAILING}|seeing|getting|report|present|at\b|no\b|affect|block|\d)"
-    rf"|\bstill \w+n't|\bpersist(?:s|ed|ing)?\b|\b{_ILLS}{_GAP} (?:continu(?:e|es|ed|ing)|remain(?:s"
+    rf"|\bstill \w+n't|^still\b|\bnope\b|\bpersist(?:s|ed|ing)?\b|\b{_ILLS}{_GAP} (?:continu(?:e|es|ed|ing)|remain(?:s"
     rf"|ed)?)\b(?! {_WELL})"
     rf"|\b(?:continu(?:e|es|ed|ing)|kept|keeps?|remain(?:s|ed)?|stay(?:s|ed)?)(?: to)?(?: be| see)? {_FAILING}",
-    News.RECOVERED: r"\b(?:resolv(?:ed|es|ing the)|recover(?:ed|s)|mitigated|stabili[sz](?:ed|es)|solved|self-heal\w*"
+    News.RECOVERED: r"\b(?:resolv(?:ed|es|ing the)|recover(?:ed|s)|mitigated|repaired|reconnect(?:ed|s)?"
+    r"|stabili[sz](?:ed|es)|solved|self-heal\w*"
     r"|all[- ]clear|(?:full|complete) recovery|recovery (?:is |was )?(?:complete|confirmed|observed))\b"
     r"|\b(?:fix(?:ed|es|ing)|clear(?:ed|s)|stopp(?:ed|ing)|end(?:ed|ing)) (?:it|this|that|the (?:\w+ )?"
     + _ILLS
@@ -81,10 +85,11 @@ _PATTERNS = {
     rf"|\b(?:{_WELL}|up|succe\w+|work(?:s|ed)?|running|flowing|serving|loading|passing"
     rf"|able to \w+(?: \w+)?) (?:again|now)\b"
     rf"|\b(?:everything|all \w+|things|confirm\w*|verif\w+|now)(?: \w+){{0,4}}? (?<!not ){_WELL}\b"
-    rf"|\b(?:looks?|looking|became|becomes?) {_WELL}\b|\b(?:operat|work|function|process|serv|run)\w+ (?:normally"
+    rf"|\b(?:looks?|looking|became|becomes?|is|are|(?:has|have) become) {_WELL}\b|\b(?:operat|work|function|process"
+    rf"|serv|run)\w+ (?:normally"
     rf"|as expected)"
     rf"|\b{_ILLS}{_GAP} (?:stop(?:ped|s)?|clear(?:ed|s)?|ceased?|subsided?s?|disappear(?:ed|s)?|gone|(?:went|goes) away"
-    r"|end(?:s|ed)|over|drained|normali[sz]ed?s?|to zero)\b|\b(?:incident|impact)(?: \w+)? (?:over|closed|ends?"
+    r"|end(?:s|ed)|over|drained|empty|normali[sz]ed?s?|to zero)\b|\b(?:incident|impact)(?: \w+)? (?:over|closed|ends?"
     r"|ended)\b"
     r"|\b(?:this|that|which|it|fix|rollback|restart) (?:\w+ly )?work(?:ed|s)\b|\bdid the trick|\bresumed\b|\bcaught up"
     r"|\bno (?:more|further|longer(?: see\w*)?) (?:\w+ )?(?:errors|fail|alerts|timeouts|crash|appear)\w*",
@@ -99,7 +104,8 @@ _PATTERNS = {
     r"|unresponsive|unreachable|inaccessible|degrad\w+|tim(?:e|ed|ing) ?outs?|crash\w*|alert(?:s|ed)?|alarms?"
     r"|pag(?:ed|es)|5\d\ds?|5xx|slow\w*|stuck|unable to|cannot|can't|could(?: not|n't)|broken?|latency|spik\w+"
     r"|not (?:\w+ )?(?:work|respond|load|start|happen)\w*|stopped \w+ing|hang(?:s|ing)?|hung|unhealthy|oom\w*"
-    r"|out of (?:memory|disk|space)|disruption|backlog|drops? to zero|expired|exhaust\w+|overload\w*)\b",
+    r"|out of (?:memory|disk|space)|disruption|backlog|delay(?:s|ed)?|missing|no longer \w+ing|critical|frozen"
+    r"|offline|disconnected|queu(?:e)?ing|not available|drops? to zero|expired|exhaust\w+|overload\w*)\b",
 }
 _COMPILED = {news: re.compile(pattern) for news, pattern in _PATTERNS.items()}
 _UNREAL = re.compile(

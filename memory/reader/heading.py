@@ -1,0 +1,98 @@
+"""What the top of a document says: its title, the service and the incident's id."""
+
+import re
+from pathlib import PurePosixPath
+
+from memory.reader import times
+from memory.reader.document import Document
+from memory.reader.english import DETERMINERS, JOINS, PREPOSITIONS, word_set
+from memory.reader.sections import Role
+
+MAX_TITLE_CHARACTERS = 200
+MAX_SERVICE_WORDS = 3
+MAX_KEYS = 10
+
+_SERVICE_FIELD = re.compile(
+    r"(?:(?:affected|impacted) )?(?:service|system|component|product|application)(?:s|\(s\))?(?: affected| impacted)?"
+)
+_KEY_FIELD = re.compile(
+    r"(?:incident|ticket|id|key|ref(?:erence)?|jira)(?: (?:id|key|number|no|ticket|reference))?"
+)
+_KEY = re.compile(
+    r"(?<![\w-])(?!(?:CVE|UTC|GMT|SEV|SHA|UTF|ISO|RFC|HTTP|TLS|PR)-?\d)(?:[A-Z]{2,10}-\d{1,8}|INC\d{3,10})(?!\w|-\d)"
+)
+_AILING = re.compile(
+    r"\b(?:outages?|down(?:time)?|unavailab\w+|degrad\w+|errors?|crash\w*|restart\w+|offline|fail\w*|latency|slow\w*"
+    r"|timeouts?|disruption|delay\w*|overload\w*|not|no longer|stop\w*|responding|unreachable|5\d\ds?|5xx|missing)\b",
+    re.I,
+)
+_PAPERWORK = word_set(
+    "incident incidents postmortem post-mortem post mortem report review rca partial major minor brief production "
+    "prod elevated increased high intermittent global total service services is was are were summary retrospective"
+)
+_NOT_A_SERVICE = word_set(
+    "memory cpu disk launch server pod pods node cluster request requests connection certificate health check pull "
+    "healthcheck user users customer customers data what why how when we multiple some all resources urls names"
+)
+_NAMED_SERVICE = re.compile(r"\b(?:[Tt]he|[Oo]ur) ([A-Za-z][\w-]{1,30}) (?:service|API)\b")
+_NOT_A_NAME = word_set(
+    "same whole entire affected new old other main first second upstream external internal public"
+)
+
+
+def title(document: Document, name: str, first_sight: str) -> str:
+    stem = re.sub(r"[-_\s]+", " ", PurePosixPath(name.replace("\\", "/")).stem).strip()
+    has_words = bool(re.search(r"[^\W\d]{3}", stem))
+    written = document.fields.get("title") or document.title
+    chosen = (
+        written or (stem if has_words and " " in stem else "") or first_sight.partition(". ")[0].rstrip(".")
+    )
+    return shorten(chosen or stem or "Untitled postmortem", MAX_TITLE_CHARACTERS)
+
+
+def service(document: Document) -> str:
+    stated = next((value for field, value in document.fields.items() if _SERVICE_FIELD.fullmatch(field)), "")
+    stated = re.split(r"[,;(]| and ", stated)[0].strip(" .").rpartition("::")[2]
+    if (
+        stated
+        and len(stated.split()) <= MAX_SERVICE_WORDS
+        and stated.lower() not in ("n/a", "none", "all", "tbd")
+    ):
+        return shorten(stated, 60)
+    opening = " ".join(one.words for one in document.prose(Role.HEADER, Role.SUMMARY, Role.IMPACT)[:6])
+    named = [word for word in _NAMED_SERVICE.findall(opening) if word.lower() not in _NOT_A_NAME]
+    return _ailing_in(document.fields.get("title") or document.title) or next(iter(named), "")
+
+
+def keys(document: Document) -> tuple[str, ...]:
+    """Ids further down are usually of other incidents, or of follow-up tickets."""
+    fields = [
+        value for field, value in document.fields.items() if field == "title" or _KEY_FIELD.fullmatch(field)
+    ]
+    bare = [
+        one.words
+        for one in document.prose(Role.HEADER)[:5]
+        if len(one.words.split()) <= 3 and ":" not in one.words
+    ]
+    return tuple(dict.fromkeys(_KEY.findall(" ".join([document.title, *fields, *bare]))))[:MAX_KEYS]
+
+
+def shorten(words: str, characters: int) -> str:
+    return words if len(words) <= characters else words[: characters - 1].rsplit(" ", 1)[0] + "…"
+
+
+def _ailing_in(heading: str) -> str:
+    """The "Checkout" of "Checkout outage"."""
+    for part in re.split(r"[:,(|]| [-–—] ", _KEY.sub(":", times.DATE.sub(":", heading))):
+        if not (ailing := _AILING.search(part)):
+            continue
+        words = [
+            word for word in part[: ailing.start()].split() if word.lower() not in _PAPERWORK | DETERMINERS
+        ]
+        lowered = {word.lower() for word in words}
+        is_a_name = not lowered & (PREPOSITIONS | JOINS | _NOT_A_SERVICE) and all(
+            word[0].isalpha() for word in words
+        )
+        if is_a_name and 0 < len(words) <= MAX_SERVICE_WORDS and not words[-1].endswith(("ed", "ing")):
+            return shorten(" ".join(words), 60)
+    return ""

@@ -1,0 +1,121 @@
+"""What an attempt teaches: why it went as it did, what it cost, and when not to try it."""
+
+import re
+
+from memory.reader import tags, times
+from memory.reader.attempts import Attempt
+from memory.reader.document import Document, Sentence
+from memory.reader.english import BE, DETERMINERS
+from memory.reader.heading import shorten
+from memory.reader.lexicon import verbs_spelled
+
+MAX_REASON_CHARACTERS = 400
+MAX_CONDITION_WORDS = 6
+MAX_RECOVERY_MINUTES = 6 * 60
+MAX_RELAPSE_MINUTES = 30 * 24 * 60
+
+_REASON = re.compile(
+    r"\b(?:because|since (?:the|it|we)|due to|as (?:the|it) \w+ (?:was|were|had))\b([^,;.]{3,200})", re.I
+)
+_COST = re.compile(
+    r"\b(?:side[- ]effects?|at the (?:cost|expense) of|disrupt(?:ive|ed|ing)|unfortunately|downside|collateral"
+    r"|(?:also|but|however|though),? (?:\w+ ){0,2}(?:dropped|lost|deleted|wiped|logged out|signed out|broke"
+    r"|killed"
+    r"|interrupted|removes?|discarded|blocked legitimate)|(?:were|was) lost|we lost)\b",
+    re.I,
+)
+_RULE = re.compile(
+    r"(?:^|[:;,] |\b(?:we|you|and|but) )(?P<against>do not|don't|never|avoid|(?:should|must)(?: not|n't| never))?"
+    r"(?:always|only|should)? ?(?P<deed>\w+(?: [\w-]+){0,5}?) (?:first )?(?:when(?:ever)?|if|while|during|after) "
+    r"(?P<condition>[^,;.]{3,120})",
+    re.I,
+)
+_LATER = re.compile(
+    r"\b(?:within|after|for|in) (?:about |around |roughly |only )?[\w ]{1,22}|\b[\w ]{1,18} later\b", re.I
+)
+
+
+def why(attempt: Attempt) -> str:
+    """The text's own words. An outcome that was inferred has none."""
+    telling = [one for one in (attempt.evidence, *attempt.aftermath) if one]
+    if attempt.outcome == "success":
+        reasons = [one for one in telling[:1] if _REASON.search(one.words)]
+    else:
+        reasons = [
+            one
+            for one in telling
+            if attempt.stated and one is not attempt.sentence and _REASON.search(one.words)
+        ]
+        reasons = [*([attempt.evidence] if attempt.evidence else []), *reasons[:1]]
+    return shorten(" ".join(dict.fromkeys(one.words for one in reasons)), MAX_REASON_CHARACTERS)
+
+
+def side_effects(attempt: Attempt) -> str:
+    for sentence in attempt.aftermath:
+        start = attempt.mention.start + 1 if sentence is attempt.sentence else 0
+        is_about_it = sentence.entry == attempt.sentence.entry or not sentence.logged
+        if is_about_it and _COST.search(sentence.words, start):
+            return shorten(sentence.words, MAX_REASON_CHARACTERS)
+    return ""
+
+
+def recovery_seconds(attempt: Attempt) -> float | None:
+    if attempt.recovered is None or attempt.outcome not in ("success", "temporary"):
+        return None
+    stated = re.search(r"\bwithin [\w ]{1,22}", attempt.recovered.words)
+    return (stated and times.duration_seconds(stated[0])) or _apart(
+        attempt.sentence, attempt.recovered, MAX_RECOVERY_MINUTES
+    )
+
+
+def recurred_after_seconds(attempt: Attempt) -> float | None:
+    if attempt.outcome != "temporary" or attempt.evidence is None:
+        return None
+    stated = (times.duration_seconds(found[0]) for found in _LATER.finditer(attempt.evidence.words))
+    seconds = next(filter(None, stated), None)
+    if seconds and seconds <= MAX_RELAPSE_MINUTES * 60:
+        return seconds
+    return _apart(attempt.sentence, attempt.relapsed, MAX_RELAPSE_MINUTES) if attempt.relapsed else None
+
+
+def blamed_conditions(attempt: Attempt) -> list[str]:
+    """A known condition that the text gives as the reason for a failure, in so many words."""
+    if attempt.outcome != "failed" or attempt.evidence is None:
+        return []
+    is_about_it = attempt.evidence is attempt.sentence or attempt.evidence in attempt.aftermath
+    reasons = _REASON.findall(attempt.evidence.words) if is_about_it else []
+    return tags.tags_in(reasons, "condition")[:1]
+
+
+def stated_rules(document: Document) -> dict[tuple[str, bool], list[str]]:
+    """Conditions by action and by whether they are against it: "never restart while a migration runs"."""
+    rules: dict[tuple[str, bool], list[str]] = {}
+    for sentence in document.sentences:
+        found = None if sentence.machine or sentence.logged else _RULE.search(sentence.words)
+        if found and (action := _advised_action(found["deed"].split(), is_against=bool(found["against"]))):
+            rules.setdefault((action, bool(found["against"])), []).extend(_condition(found["condition"]))
+    return rules
+
+
+def _advised_action(deed: list[str], *, is_against: bool) -> str:
+    for verb in verbs_spelled(deed[0].lower()):
+        is_advice = verb.form.name == "BASE" or (is_against and verb.form.name == "GERUND")
+        sense = verb.sense_for(deed[1:], ()) if is_advice and verb.particle in ("", *deed) else None
+        if sense and sense.strength > 1:
+            return sense.action
+    return ""
+
+
+def _condition(clause: str) -> list[str]:
+    if re.search(r"\b(?:not|no|unless|and|or)\b|n't", clause):
+        return []
+    words = [word for word in clause.lower().split() if word not in DETERMINERS | BE]
+    is_short = 1 < len(words) <= MAX_CONDITION_WORDS and words[0] not in ("it", "we", "you", "they")
+    return tags.tags_in([clause], "condition")[:1] or ([" ".join(words)] if is_short else [])
+
+
+def _apart(earlier: Sentence, later: Sentence, limit_minutes: int) -> float | None:
+    if earlier.minute is None or later.minute is None:
+        return None
+    minutes = later.minute - earlier.minute
+    return minutes * 60 if 0 < minutes <= limit_minutes else None
