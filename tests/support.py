@@ -2,8 +2,10 @@
 
 import time
 from datetime import timedelta
+from io import StringIO
 
 import pytest
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
@@ -40,6 +42,13 @@ def run_jobs(within_seconds=5):
         soon.update(due_at=timezone.now())
         if not run_due_jobs():
             return
+
+
+def command(*arguments):
+    """Runs a command in this process, and returns its standard output."""
+    output = StringIO()
+    call_command(*map(str, arguments), stdout=output, stderr=StringIO())
+    return output.getvalue()
 
 
 def days_ago(days):

@@ -1,0 +1,53 @@
+from playwright.sync_api import expect
+
+from memory.models.postmortems import Postmortem
+
+TEXT = """# Exports <script>alert(1)</script> timing out
+
+Invoice exports timed out during the outage, until the queue
+drained overnight.
+
+## Timeline
+
+- 10:10 We restarted the export workers, but the timeouts continued.
+- 10:40 We rolled back the morning release, and exports recovered.
+"""
+SELECT = """words => {
+  const node = [...document.getElementById("original").childNodes].find(one => one.textContent.includes(words));
+  const start = node.textContent.indexOf(words);
+  getSelection().setBaseAndExtent(node, start, node, start + words.length);
+  return new Promise(done => document.addEventListener("selectionchange", () => done(), {once: true}));
+}"""
+
+
+def test_it_corrects_a_pasted_postmortem_in_a_few_clicks(tab):
+    tab.goto("/postmortems")
+    tab.get_by_label("Paste its text").fill(TEXT)
+    tab.get_by_role("button", name="Read it").click()
+    expect(tab.locator("mark").first).to_contain_text("restarted the export workers")
+
+    tab.locator("#attempt-0").get_by_label("Drop").check()
+    tab.locator("#attempt-1").get_by_label("Temporary").check()
+    tab.evaluate(SELECT, "the queue\ndrained overnight")
+    tab.get_by_role("button", name="Add a missed attempt").click()
+    added = tab.locator(".read-attempt").last
+    added.get_by_label("Action").select_option("do_nothing")
+    added.get_by_label("Worked").check()
+    tab.get_by_role("button", name="Accept").click()
+
+    expect(tab.get_by_text("Nothing to review")).to_be_visible()
+    attempts = Postmortem.objects.get().record["interventions"]
+    assert [(told["action"], told["outcome"]) for told in attempts] == [
+        ("rollback", "temporary"),
+        ("do_nothing", "success"),
+    ]
+    assert attempts[1]["quote"] == "the queue\ndrained overnight"
+
+
+def test_it_says_why_an_upload_is_refused(signed_in, tmp_path):
+    (tmp_path / "old.doc").write_bytes(b"anything")
+    with (tmp_path / "old.doc").open("rb") as upload:
+        response = signed_in.post("/postmortems", {"file": upload})
+
+    assert response.status_code == 400
+    assert "save it as .docx" in response.text
