@@ -54,9 +54,6 @@ _BY_ITSELF = re.compile(
     r"\b(?:automatic(?:ally)?|auto-?scal\w+|itself|themselves|kept|keeps?|repeatedly|constantly|continuously"
     r"|spontaneously|unexpectedly|oom\S*|kernel|kubelet|watchdog|liveness|kubernetes|systemd|times|loop)\b"
 )
-    r"\b(?:we|i|engineers?|team|on-?call|sres?|operators?|responders?|developers?|admins?|dbas?|engineering|staff"
-    r"|ops|manually)\b"
-)
 
 
 _OBSERVED = re.compile(
