@@ -1,6 +1,6 @@
 """Which of the model's mechanisms this incident is, if any."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,26 +11,38 @@ from causalops.engine.outcomes import Member
 from causalops.engine.profile import CAUSE, RELEASE, SERVICE, TAG, WORD
 from causalops.engine.query import Query
 
-MAX_MEMBERS = 250
+MAX_MEMBERS = 200
 # In 255ths.
 MIN_MEMBERSHIP = 20
 RECENT_CASES = 1_500
 # Responders record about this share of the conditions that hold.
 RECORDED_SHARE = 0.7
-NEW_TAGS_IN_NEW_MECHANISM = 1.0
+# Of a new mechanism's own signs, the share that the history has never seen at all.
+UNHEARD_OF_SHARE = 0.5
+# A new look-alike keeps most of its family's signs, few of one member's, and brings some of its own.
+KEEPS_FAMILY_SIGN, KEEPS_OWN_SIGN, BRINGS_SHARE = 0.9, 0.25, 0.35
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    # Per mechanism. What is left to 1 is the chance of one that the model has not seen.
-    probabilities: Floats
+    # Log odds of each mechanism, and last of one that the model has not seen.
+    scores: Floats
     membership: NDArray[np.uint8]
+    # How much of a usual report this incident offers the model, from 0 to 1.
+    fullness: float
+
+    @property
+    def probabilities(self) -> Floats:
+        return softmax(self.scores)[:-1]
+
+    def with_evidence(self, log_odds: Floats) -> "Diagnosis":
+        return replace(self, scores=self.scores + np.append(log_odds, 0.0))
 
     def kinship(self) -> Floats:
         """Each row's chance of sharing the incident's mechanism."""
-        result = np.zeros(self.membership.shape[1])
-        for mechanism in np.flatnonzero(self.probabilities > 0.02):
-            result += self.membership[mechanism] * (self.probabilities[mechanism] / 255)
+        result, probabilities = np.zeros(self.membership.shape[1]), self.probabilities
+        for mechanism in np.flatnonzero(probabilities > 0.02):
+            result += self.membership[mechanism] * (probabilities[mechanism] / 255)
         return result
 
 
@@ -47,54 +59,89 @@ def members(history: History, shares: NDArray[np.uint8]) -> list[Member]:
 def diagnose(query: Query, history: History, model: Model) -> Diagnosis:
     shares = membership(history, model)
     prior = _current_rates(history, shares)
+    present = _present(query, model)
+    fullness = _fullness(query, model, present)
     if not prior.any():
-        return Diagnosis(prior, shares)
-    by_token, by_metric = _evidence(query, model)
-    known = by_token.sum(axis=1) + by_metric.sum(axis=1)
-    # A new mechanism either looks like nothing, or shares some of its signs with a known one.
-    sibling = np.log(0.6 * np.exp(by_token) + 0.4).sum(axis=1) + np.log(0.7 * np.exp(by_metric) + 0.3).sum(
-        axis=1
-    )
+        return Diagnosis(np.append(np.full(len(prior), -np.inf), 0.0), shares, fullness)
     with np.errstate(divide="ignore"):
         log_prior = np.log(prior / prior.sum())
-    new = np.logaddexp(0.0, np.logaddexp.reduce(log_prior + sibling)) - np.log(2)
-    rate, usual = model.new_mechanism_rate, model.new_tags_per_case
-    new += len(query.strange) * np.log(1 + NEW_TAGS_IN_NEW_MECHANISM / usual) - NEW_TAGS_IN_NEW_MECHANISM
-    scores = np.append(log_prior + known + np.log(1 - rate), new + np.log(rate))
-    return Diagnosis(softmax(scores)[:-1], shares)
+    by_token, as_stray = _token_evidence(query, model, present, fullness)
+    by_metric = _metric_evidence(query, model)
+    known = log_prior + by_token.sum(axis=1) + by_metric.sum(axis=1)
+    stranger = as_stray.sum() + _own_signs(query, model, present, fullness, 1.0)
+    keeps = np.where(model.belongs.sum(axis=0) > 1, KEEPS_FAMILY_SIGN, KEEPS_OWN_SIGN)
+    keeps = np.where(np.isin(model.kinds, LISTED_KINDS), keeps, 0.6)
+    look_alike = np.log(keeps * np.exp(by_token) + (1 - keeps) * np.exp(as_stray)).sum(axis=1)
+    look_alike += log_prior + np.log(0.7 * np.exp(by_metric) + 0.3).sum(axis=1)
+    look_alike += _own_signs(query, model, present, fullness, BRINGS_SHARE)
+    new = np.logaddexp(stranger, np.logaddexp.reduce(look_alike)) - np.log(2)
+    rate = model.new_mechanism_rate
+    return Diagnosis(np.append(known + np.log(1 - rate), new + np.log(rate)), shares, fullness)
 
 
-def if_ruled_out(model: Model, columns: list[int]) -> Floats:
-    """Checked and absent says more than unmentioned."""
-    there = np.minimum(model.rates[:, columns] / RECORDED_SHARE, 0.97)
-    anywhere = np.minimum(model.base_rates[columns] / RECORDED_SHARE, 0.97)
-    return np.log((1 - there) / (1 - anywhere)) * model.token_weights[columns]
-
-
-def _evidence(query: Query, model: Model) -> tuple[Floats, Floats]:
-    """Mechanisms by tokens, and mechanisms by metrics."""
-    own = query.profile
-    tokens = [TAG + tag for tag in query.holds]
+def _present(query: Query, model: Model) -> list[int]:
     # A word that was read as a tag has had its say.
     spent = {WORD + word for tag in query.mentioned for word in tag.split()}
-    tokens += [t for t in own.tokens if t[0] in (WORD, SERVICE, RELEASE, CAUSE) and t not in spent]
-    present = sorted({model.column_of[token] for token in tokens if token in model.column_of})
-    by_token = np.zeros_like(model.rates)
+    tokens = [t for t in query.profile.tokens if t[0] in (WORD, SERVICE, RELEASE, CAUSE) and t not in spent]
+    tokens += [TAG + tag for tag in query.holds]
+    return sorted({model.column_of[token] for token in tokens if token in model.column_of})
+
+
+def _fullness(query: Query, model: Model, present: list[int]) -> float:
+    worth = np.isin(model.kinds, LISTED_KINDS) * model.token_weights * (0.2 + model.telling)
+    measured = len({name for name, _ in query.profile.metrics}.intersection(model.metrics))
+    offered = worth[present].sum() + len(query.strange) + 0.5 * measured
+    usual = worth @ model.base_rates + 0.5 * min(len(model.metrics), 3)
+    return float(min(1.0, offered / max(0.6 * usual, 1.0)))
+
+
+def _token_evidence(query: Query, model: Model, present: list[int], fullness: float) -> tuple[Floats, Floats]:
+    """Mechanisms by tokens; and per token, the same for a mechanism that it does not belong to."""
+    rates, base = np.vstack([model.rates, model.stray_rates]), model.base_rates
+    evidence = np.zeros_like(rates)
     for kind in LISTED_KINDS:
-        of_kind = model.kinds == kind
-        said = of_kind[present].sum() + (len(query.strange) if kind == TAG else 0)
+        columns = model.kinds == kind
+        said = columns[present].sum() + (len(query.strange) if kind == TAG else 0)
         # A terse report leaves things out because it is terse.
-        thoroughness = min(1.0, said / max(0.6 * model.base_rates[of_kind].sum(), 1.0))
-        by_token[:, of_kind] = model.if_unmentioned[:, of_kind] * thoroughness
+        thoroughness = min(1.0, said / max(0.4 * base[columns].sum(), 1.0))
+        evidence[:, columns] = np.log((1 - rates[:, columns]) / (1 - base[columns])) * thoroughness * fullness
+    # Checked and absent says more than unmentioned.
     absent = sorted({model.column_of[TAG + tag] for tag in query.absent if TAG + tag in model.column_of})
-    by_token[:, absent] = if_ruled_out(model, absent)
-    by_token[:, present] = model.if_present[:, present]
-    values = dict(own.metrics)
-    by_metric = np.zeros((len(model.sizes), len(model.metrics)))
+    there, anywhere = (np.minimum(r[..., absent] / RECORDED_SHARE, 0.97) for r in (rates, base))
+    evidence[:, absent] = np.log((1 - there) / (1 - anywhere))
+    evidence[:, present] = np.log(rates[:, present] / base[present])
+    if query.profile.case.release is None:
+        evidence[:, model.kinds == RELEASE] *= fullness
+    evidence *= model.token_weights
+    return evidence[:-1], evidence[-1]
+
+
+def _own_signs(query: Query, model: Model, present: list[int], fullness: float, share: float) -> float:
+    """The log odds that some of the rarer signs here belong to a new mechanism, and are not strays."""
+    total = 0.0
+    for kind in LISTED_KINDS:
+        columns = model.kinds == kind
+        expected = share * model.sizes @ (model.rates - model.stray_rates)[:, columns].clip(0).sum(axis=1)
+        expected = expected / model.sizes.sum() + share * (kind == TAG) * 0.5
+        unclaimed = columns * np.where(model.belongs.any(axis=0), 0.15, 1.0) * (model.stray_rates < 0.08)
+        each = (1 - UNHEARD_OF_SHARE) * expected * unclaimed / max(unclaimed.sum(), 10.0)
+        total += (np.log1p(each / model.stray_rates) * model.token_weights)[present].sum()
+        weight = model.token_weights[columns].max(initial=0.0)
+        total -= (1 - UNHEARD_OF_SHARE) * expected * weight * fullness * bool(columns[present].any())
+        if kind == TAG:
+            unheard_of = UNHEARD_OF_SHARE * expected
+            brought = len(query.strange) * np.log1p(unheard_of / model.new_tags_per_case) - unheard_of * fullness
+            total += np.logaddexp(brought, 0.0) - np.log(2)
+    return total
+
+
+def _metric_evidence(query: Query, model: Model) -> Floats:
+    values = dict(query.profile.metrics)
+    evidence = np.zeros((len(model.sizes), len(model.metrics)))
     for metric, name in enumerate(model.metrics):
         if name in values:
-            by_metric[:, metric] = model.metric_evidence(metric, np.array([values[name]], dtype=float))[0]
-    return by_token, by_metric
+            evidence[:, metric] = model.metric_evidence(metric, np.array([values[name]], dtype=float))[0]
+    return evidence
 
 
 def _current_rates(history: History, shares: NDArray[np.uint8]) -> Floats:
@@ -112,5 +159,5 @@ def _current_rates(history: History, shares: NDArray[np.uint8]) -> Floats:
     # The last cut is the whole window: no change.
     weights = softmax(evidence + np.log(np.where(cuts == cases, 0.95, 0.05 / len(cuts))))
     recent = (weights * since / cuts).sum(axis=1)
-    ever = (shares @ history.alive.astype(np.int32) if len(history) > cases else total[:, 0] * 255) / 255
+    ever = np.array([(row * history.alive).sum(dtype=np.uint32) for row in shares]) / 255
     return np.where(ever > 0.3, 0.97 * recent + 0.03 * ever / len(history), 0.0)

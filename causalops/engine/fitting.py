@@ -1,25 +1,27 @@
 """Fits a model to a history. The same history always gives the same model."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from causalops.engine import grouping, rules
+from causalops.engine import general, grouping, rules
 from causalops.engine.history import History
 from causalops.engine.mixture import WORD_WEIGHT, Labels, Mixture
 from causalops.engine.model import SIGN_KINDS, Floats, Model, softmax
 from causalops.engine.outcomes import DEFAULT_ROLES, log_evidence, role_prior
-from causalops.engine.profile import CAUSE, RESULT, WORD, Profile
+from causalops.engine.profile import CAUSE, RESULT, SUCCESS, WORD, Profile
 from causalops.engine.synonyms import find_synonyms
 from causalops.engine.table import tabulate
-from causalops.engine.values import NearTerms
+from causalops.engine.values import BUILTIN_ACTIONS, NearTerms
 
 SEED = 0
 MAX_FITTED_CASES = 4_000
 MAX_SPOILERS = 200
-MIN_NEW_MECHANISM_RATE = 0.02
-MIN_NEW_TAGS_PER_CASE = 0.02
+MAX_PLAYBOOK_CHECKS = 40
+MIN_NEW_MECHANISM_RATE = 0.04
+MIN_NEW_TAGS_PER_CASE = 0.01
 
 
 def fit(history: History, *, now: float, near_terms: Sequence[NearTerms] = ()) -> Model:
@@ -33,6 +35,7 @@ def fit(history: History, *, now: float, near_terms: Sequence[NearTerms] = ()) -
     labels = grouping.group(mixture, random)
     mixture.tune(mixture.tally_of(labels))
     model = replace(_describe(mixture, labels), synonyms=tuple(sorted(synonyms.items())))
+    model = _with_action_priors(model, profiles, labels)
     return (
         replace(model, spoilers=_spoilers(history, model)) if len(history) <= 2 * MAX_FITTED_CASES else model
     )
@@ -57,11 +60,13 @@ def _describe(mixture: Mixture, labels: Labels) -> Model:
     named = np.flatnonzero([bool(token) for token in table.tokens])
     means, spreads = mixture.normals(tally.measured, tally.sums)
     kind_weights, skill = _calibrate(mixture, labels)
+    listed = len(mixture.mentions.stray)
     lone = np.count_nonzero(np.bincount(labels) == 1)
     return Model(
         tokens=tuple(table.tokens[column] for column in named),
         base_rates=_short(table.base_rates[named]).clip(1e-6, 0.999),
-        telling=_short(8 / (8 + mixture.strengths[table.blocks[named]])),
+        telling=_short(np.append(mixture.mentions.telling, np.zeros(len(named) - listed))),
+        stray_rates=_short(np.append(mixture.mentions.stray, table.base_rates[named[listed:]])).clip(1e-6, 0.999),
         sizes=_short(tally.sizes),
         rates=_short(mixture.rates(tally)[:, named]).clip(1e-6, 0.999),
         metrics=tuple(table.metrics),
@@ -87,9 +92,10 @@ def _calibrate(mixture: Mixture, labels: Labels) -> tuple[Floats, float]:
     def with_new_group(scores: Floats, score: float = 0.0) -> Floats:
         return np.column_stack([scores, np.full(len(labels), score)])
 
-    signs = np.array([with_new_group(mixture.held_out(labels, tally, kind)) for kind in SIGN_KINDS])
+    *each, sequel = map(with_new_group, mixture.held_out(labels, tally, *SIGN_KINDS, CAUSE + RESULT))
+    signs = np.array(each)
     sizes = with_new_group(grouping.log_sizes(labels, tally), np.log(grouping.OPENNESS))
-    sequel = with_new_group(mixture.held_out(labels, tally, CAUSE + RESULT))
+    
     weights, firmness = np.full(len(SIGN_KINDS), 0.9), 12.0
     for _ in range(6):
         scores = sizes + np.tensordot(weights, signs, 1)
@@ -114,6 +120,40 @@ def _roles(counts: Floats) -> Floats:
         seen = shares.T @ (counts / (1 + totals / 10)) + 4 * DEFAULT_ROLES
         roles = seen / seen.sum(axis=1, keepdims=True) * strengths
     return roles
+
+
+def _with_action_priors(model: Model, profiles: list[Profile], labels: Labels) -> Model:
+    """What to expect of an action untried on a mechanism: what it does on others, or what the playbook says."""
+    tried = sorted({token[2:] for token in model.tokens if token[0] == RESULT})
+    actions = list(dict.fromkeys((*BUILTIN_ACTIONS, *tried)))
+    fixed = [
+        (label, profile, trial.action)
+        for label, profile in zip(labels.tolist(), profiles, strict=True)
+        for trial in profile.trials
+        if trial.outcome == SUCCESS and trial.action in tried
+    ]
+    # Each mechanism has one vote, however often it recurs.
+    sizes = Counter(label for label, _, _ in fixed)
+    votes: dict[str, float] = dict.fromkeys(tried, 0.0)
+    for label, _, action in fixed:
+        votes[action] += 1 / sizes[label]
+    untried = 1.5 * 10 / (10 + len(fixed))
+    total = len(sizes) + 1.5 * len(tried) + untried * (len(actions) - len(tried))
+    even = 1 / max(len(tried), 8)
+    weights = np.linspace(0.05, 0.85, 9)
+    scores = 1.5 * np.log(weights)
+    checked = fixed[:: len(fixed) // MAX_PLAYBOOK_CHECKS + 1]
+    votes_checked = Counter(label for label, _, _ in checked)
+    for label, profile, action in checked:
+        usual = general.chances_of_success(general.read(replace(profile, case=replace(profile.case, cause="")), actions))
+        foretold = usual[actions.index(action)] / usual.sum()
+        scores += np.log(weights * foretold + (1 - weights) * even) / votes_checked[label] ** 0.5
+    return replace(
+        model,
+        fix_rates=tuple((action, round(1.15 * (votes[action] + 1.5) / total, 4)) for action in tried),
+        untried_fix_rate=round(1.15 * untried / total, 4),
+        playbook_weight=round(float(softmax(scores) @ weights), 4),
+    )
 
 
 def _spoilers(history: History, model: Model) -> tuple[tuple[str, str, tuple[int, ...]], ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from causalops.engine import terms
 from causalops.engine.model import Floats
 from causalops.engine.playbook import MECHANISMS, UNLISTED_REMEDY, Mechanism
-from causalops.engine.profile import Profile, first_sight
+from causalops.engine.profile import SUCCESS, Profile, first_sight
 
 STRONG_SIGN_ODDS = 12.0
 WEAK_SIGN_ODDS = 2.0
@@ -44,6 +44,10 @@ def read(incident: Profile, actions: Sequence[str]) -> list[Reading]:
         Reading(mechanism, odds / total, signs, _chances(mechanism, actions, released))
         for mechanism, odds, signs in found
     ]
+
+
+def chances_of_success(readings: Sequence[Reading]) -> Floats:
+    return np.sum([reading.probability * reading.chances[:, SUCCESS] for reading in readings], axis=0)
 
 
 def _chances(mechanism: Mechanism, actions: Sequence[str], released: bool) -> Floats:

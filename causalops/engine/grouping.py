@@ -30,7 +30,7 @@ def group(mixture: Mixture, random: np.random.Generator) -> Labels:
 def shares(mixture: Mixture, labels: Labels) -> Floats:
     """Cases by groups, and a last column for a group of its own."""
     tally = mixture.tally_of(labels)
-    scores = mixture.held_out(labels, tally, ALL_KINDS) + log_sizes(labels, tally)
+    scores = mixture.held_out(labels, tally, ALL_KINDS)[0] + log_sizes(labels, tally)
     return softmax(np.column_stack([scores, np.full(len(labels), np.log(OPENNESS))]))
 
 
@@ -78,7 +78,7 @@ def _keep_largest(mixture: Mixture, labels: Labels, limit: int) -> Labels:
         return labels
     tally = mixture.tally_of(labels)
     kept = np.argsort(-tally.sizes, kind="stable")[:limit]
-    nearest = kept[mixture.held_out(labels, tally, ALL_KINDS)[:, kept].argmax(axis=1)]
+    nearest = kept[mixture.held_out(labels, tally, ALL_KINDS)[0][:, kept].argmax(axis=1)]
     return _renumber(np.where(np.isin(labels, kept), labels, nearest))
 
 
@@ -126,7 +126,7 @@ def _merge(
         count = len(tally.sizes)
         if count < 2:
             break
-        affinity = np.eye(count)[labels].T @ mixture.held_out(labels, tally, ALL_KINDS.replace(RESULT, ""))
+        affinity = np.eye(count)[labels].T @ mixture.held_out(labels, tally, ALL_KINDS.replace(RESULT, ""))[0]
         np.fill_diagonal(affinity, -np.inf)
         nearest = np.argsort(-affinity, axis=1, kind="stable")[:, : min(3, count - 1)]
         first, second = np.array(sorted({(min(a, b), max(a, b)) for a in range(count) for b in nearest[a]})).T

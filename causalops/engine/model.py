@@ -39,6 +39,8 @@ class Model:
     # Per token: its rate over the whole history, and how much it says about the mechanism (0 to 1).
     base_rates: Floats = field(default_factory=_empty)
     telling: Floats = field(default_factory=_empty)
+    # Per token: its rate in a mechanism that it does not belong to.
+    stray_rates: Floats = field(default_factory=_empty)
     # Per mechanism, and per mechanism and token.
     sizes: Floats = field(default_factory=_empty)
     rates: Floats = field(default_factory=_empty)
@@ -55,6 +57,11 @@ class Model:
     roles: Floats = field(default_factory=_empty)
     # Each is an action, a tag, and the mechanisms in which that tag seemed to spoil that action.
     spoilers: tuple[tuple[str, str, tuple[int, ...]], ...] = ()
+    # Per action: the share of mechanisms that it fixes. Then the same for an action never tried.
+    fix_rates: tuple[tuple[str, float], ...] = ()
+    untried_fix_rate: float = 0.1
+    # How well the playbook foretells this team's fixes, from 0 to 1.
+    playbook_weight: float = 0.7
     new_mechanism_rate: float = 0.5
     new_tags_per_case: float = 1.0
     # How much better than the base rates it predicted held-out cases, from 0 to 1.
@@ -88,6 +95,15 @@ class Model:
         for kind in (TAG, CAUSE):
             columns |= {kind + word: columns[kind + to] for word, to in self.synonyms if kind + to in columns}
         return columns
+
+    @cached_property
+    def fix_rate_of(self) -> dict[str, float]:
+        return dict(self.fix_rates)
+
+    @cached_property
+    def belongs(self) -> NDArray[np.bool_]:
+        """Mechanisms by tokens."""
+        return self.rates > 2 * self.stray_rates + 0.12
 
     @cached_property
     def kinds(self) -> NDArray[np.str_]:

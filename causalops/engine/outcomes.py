@@ -1,28 +1,39 @@
 """What each action does for one kind of incident, judged from the attempts made on it.
 
-An action plays one of a few roles. Three accounts compete by marginal likelihood: the role is always the
-same, it depends on one condition, or it changed at some time. The forecast averages over all of them, so a
+An action plays one of a few roles. Accounts compete by marginal likelihood: the roles are always the same,
+they depend on a condition, or they changed at some time. The forecast averages over all of them, so a
 coincidence among many tags earns little, and an action that nobody tried keeps its prior.
 """
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from causalops.engine.model import Floats
-from causalops.engine.profile import SUCCESS, UNDATED, Profile, Trial
+from causalops.engine.profile import SUCCESS, Profile, Trial
 
 FIX, PALLIATIVE, USELESS, ERRATIC = range(4)
 # Dirichlet parameters over success, temporary and failed.
-DEFAULT_ROLES = np.array([[8.3, 0.6, 1.1], [0.6, 5.6, 1.8], [0.5, 0.7, 12.8], [1.6, 0.8, 1.6]])
+DEFAULT_ROLES = np.array([[11.6, 0.8, 1.6], [0.8, 7.0, 2.2], [0.9, 1.2, 20.0], [1.6, 0.8, 1.6]])
 MAX_CONDITIONS = 60
 MAX_CHANGE_TIMES = 14
 CHANGE_PRIOR = 0.08
-SPOILER_PRIOR = 0.35
-ENABLER_PRIOR = 0.03
+# That one condition changes what works for the whole kind of incident, and that one spoils a single action.
+SHARED_SPOILER_PRIOR = 0.3
+OWN_SPOILER_PRIOR = 0.08
+# Across such a divide: that a fix is still a fix, and the expected number of actions that become one.
+FIX_SURVIVES = 0.15
+NEW_FIXES = 0.6
+# Of the conditions that hold, the share that goes unrecorded.
+UNRECORDED = 0.12
+
+# Roles inside a divide by roles outside it. An unrecorded spoiler makes a fix look erratic outside.
+_WORSE_INSIDE = np.zeros((4, 4))
+_WORSE_INSIDE[[USELESS, PALLIATIVE, ERRATIC, USELESS], [FIX, FIX, FIX, ERRATIC]] = 0.78, 0.1, 0.04, 0.08
+# The moments of an action: its three chances, then these.
+_SQUARE, _IS_FIX = 3, 4
 
 Member = tuple[Profile, float]
 
@@ -32,192 +43,205 @@ class Forecast:
     # Actions by outcomes, and per action the mean square of its chance of success.
     chances: Floats
     squares: Floats
+    # How well it foretold what has been tried in this incident.
+    likelihood: float = 1.0
     conditions: tuple[str, ...] = ()
     # Conditions by actions: the probability that the condition spoils the action.
     spoils: Floats | None = None
-    # Conditions by actions: how the chance of success moves if the condition turns out to hold.
+    # Conditions by actions: how far the chance of success is higher with the condition than without.
     shifts: Floats | None = None
-    # Per action: the probability that it used to work and has stopped, and when that most likely was.
+    # Per action: the probability that it used to work and has stopped.
     stopped: Floats | None = None
-    changed_at: float = UNDATED
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What a forecast needs to know of the incident and of the history at large."""
+
+    actions: Sequence[str]
+    # Per action: the prior probability that it is a fix.
+    fix_chances: Floats
+    roles: Floats
+    synonyms: Mapping[str, str]
+    holds: frozenset[str] = frozenset()
+    absent: frozenset[str] = frozenset()
+    tonight: Sequence[Trial] = field(default=())
+
+    def likelihood(self, chances: Floats) -> Floats:
+        """Of tonight's outcomes, for any stack of tables of actions by outcomes."""
+        result = np.ones(chances.shape[:-2])
+        for trial in self.tonight:
+            result = result * chances[..., self.actions.index(trial.action), trial.outcome] ** trial.weight
+        return result
 
 
 def role_prior(fix_chances: Floats) -> Floats:
     """Actions by roles."""
-    return np.column_stack([fix_chances, np.outer(1 - fix_chances, [0.12, 0.83, 0.05])])
+    return np.column_stack([fix_chances, np.outer(1 - fix_chances, [0.11, 0.86, 0.03])])
 
 
 def log_evidence(counts: Floats, roles: Floats) -> Floats:
     """The marginal likelihood of outcome counts (last axis) under each role (new last axis)."""
     from scipy.special import gammaln
 
-    totals = roles.sum(axis=1)
-    cells = gammaln(counts[..., None, :] + roles).sum(axis=-1) - gammaln(roles).sum(axis=1)
-    return cells + gammaln(totals) - gammaln(counts.sum(axis=-1)[..., None] + totals)
+    totals, tries = roles.sum(axis=1), counts @ np.ones(3)
+    result = np.zeros((*tries.shape, len(roles)))
+    cells = gammaln(counts[tries > 0][:, None, :] + roles) @ np.ones(3) - gammaln(roles).sum(axis=1)
+    result[tries > 0] = cells + gammaln(totals) - gammaln(tries[tries > 0][:, None] + totals)
+    return result
 
 
-class _Side:
-    """Outcome counts on one side of each split, as each role would read them."""
-
-    def __init__(self, counts: Floats, roles: Floats) -> None:
-        self.log_evidence = log_evidence(counts, roles)
-        posterior = counts[..., None, :] + roles
-        total = posterior.sum(axis=-1, keepdims=True)
-        means = posterior / total
-        square = means[..., :1] * (posterior[..., :1] + 1) / (total + 1)
-        is_fix = np.broadcast_to(np.eye(len(roles))[FIX][:, None], square.shape)
-        self.moments = np.concatenate([means, square, is_fix], axis=-1)
-
-
-class _Splits:
-    """Ways to cut the trials in two, each with a role inside the cut and another outside it."""
-
-    def __init__(self, inside: Floats, whole: Floats, roles: Floats, scale: Floats) -> None:
-        self.inside, self.outside = _Side(inside, roles), _Side(np.maximum(whole - inside, 0), roles)
-        both = self.inside.log_evidence[..., :, None] + self.outside.log_evidence[..., None, :]
-        self.likelihood = np.exp(np.minimum(both - scale[:, None, None], 300))
+def forecast(
+    members: Sequence[Member], situation: Situation, suspicion: Callable[[Sequence[str]], Floats]
+) -> Forecast:
+    """`suspicion` gives conditions by actions: how likely each is, beforehand, to be the spoiler."""
+    tried = _Trials(members, situation)
+    conditions, has_condition = tried.by_condition(situation.synonyms)
+    accounts = _Accounts(tried, conditions, has_condition, situation, suspicion(conditions))
+    first = accounts.weigh(situation.fix_chances)
+    # Most incidents have one fix: once it is known, other actions are less likely to be a second.
+    unfixed = np.clip(1 - first[1], 1e-6, 1)
+    others_unfixed = unfixed.prod() / unfixed
+    return accounts.weigh(np.minimum(situation.fix_chances * (0.35 + 1.3 * others_unfixed), 0.8))[0]
 
 
-class Record:
-    """The trials on one kind of incident."""
-
-    def __init__(
-        self, members: Sequence[Member], actions: Sequence[str], roles: Floats, synonyms: Mapping[str, str]
-    ) -> None:
-        self.roles = roles if len(roles) else DEFAULT_ROLES
-        self._synonyms = synonyms
-        place = {action: index for index, action in enumerate(actions)}
-        self._trials: list[Trial] = []
+class _Trials:
+    def __init__(self, members: Sequence[Member], situation: Situation) -> None:
+        place = {action: index for index, action in enumerate(situation.actions)}
+        self.tags: list[tuple[str, ...]] = []
         cells, weights, times = [], [], []
         for member, share in members:
-            made = [trial for trial in member.trials if trial.action in place]
-            for trial in made:
-                # Five restarts in one night are not five independent incidents.
-                repeats = sum(other.action == trial.action for other in made)
-                self._trials.append(trial)
-                cells.append(place[trial.action] * 3 + trial.outcome)
-                weights.append(share * trial.weight / repeats)
-                times.append(member.time)
-        self._times = np.array(times)
-        self._cells = np.zeros((len(cells), len(actions) * 3))
-        self._cells[np.arange(len(cells)), np.array(cells, dtype=np.intp)] = weights
-        self.counts = self._cells.sum(axis=0).reshape(-1, 3)
+            made = [trial.action for trial in member.trials]
+            for trial in member.trials:
+                if trial.action in place:
+                    self.tags.append(trial.tags)
+                    cells.append(place[trial.action] * 3 + trial.outcome)
+                    # Five restarts in one night are not five independent incidents.
+                    weights.append(share * trial.weight / made.count(trial.action))
+                    times.append(member.time)
+        self.times = np.array(times)
+        # Trials by actions and outcomes.
+        self.cells = np.zeros((len(cells), len(place) * 3))
+        self.cells[np.arange(len(cells)), np.array(cells, dtype=np.intp)] = weights
 
-    def _counts_within(self, masks: Floats) -> Floats:
-        return (masks @ self._cells).reshape(len(masks), *self.counts.shape)
-
-    @cached_property
-    def _by_condition(self) -> tuple[tuple[str, ...], Floats]:
-        same = self._synonyms
-        tags = [{same.get(t, t) for t in trial.tags} if same else trial.tags for trial in self._trials]
-        seen = Counter(tag for held in tags for tag in held)
-        varied = sorted((tag for tag in seen if seen[tag] < len(tags)), key=lambda tag: (-seen[tag], tag))
+    def by_condition(self, synonyms: Mapping[str, str]) -> tuple[tuple[str, ...], Floats]:
+        """The conditions that vary, and conditions by trials: whether it held."""
+        same = synonyms.get
+        kinds = {tags: at for at, tags in enumerate(dict.fromkeys(self.tags))}
+        held = [{same(tag, tag) for tag in tags} if synonyms else tags for tags in kinds]
+        seen = Counter(tag for tags in held for tag in tags)
+        varied = sorted((tag for tag in seen if seen[tag] < len(held)), key=lambda tag: (-seen[tag], tag))
         row_of = {tag: row for row, tag in enumerate(varied[:MAX_CONDITIONS])}
-        masks = np.zeros(len(row_of) * len(tags))
-        masks[[row_of[t] * len(tags) + at for at, held in enumerate(tags) for t in held if t in row_of]] = 1
-        return tuple(row_of), self._counts_within(masks.reshape(len(row_of), len(tags)))
+        masks = np.zeros(len(row_of) * len(held))
+        masks[[row_of[t] * len(held) + at for at, tags in enumerate(held) for t in tags if t in row_of]] = 1
+        return tuple(row_of), masks.reshape(len(row_of), len(held))[:, [kinds[tags] for tags in self.tags]]
 
-    @cached_property
-    def _change_times(self) -> Floats:
-        dated = np.unique(self._times)[:0:-1]
-        if not len(dated):
-            return dated
+    def by_time(self) -> Floats:
+        """Times of change by trials: whether it came after."""
+        dated = np.unique(self.times)[:0:-1]
         # Closer together near the present, where a change is newest and matters most.
         steps = np.linspace(0, 1, MAX_CHANGE_TIMES) ** 1.8 * (len(dated) - 1)
-        return dated[np.unique(steps.astype(int))]
-
-    def forecast(
-        self, fix_chances: Floats, holds: frozenset[str], suspicion: Callable[[Sequence[str]], Floats]
-    ) -> Forecast:
-        """`suspicion` gives conditions by actions: how likely each is, beforehand, to be the spoiler."""
-        whole = _Side(self.counts, self.roles)
-        scale = whole.log_evidence.max(axis=1)
-        conditions, with_condition = self._by_condition
-        by_condition = _Splits(with_condition, self.counts, self.roles, scale)
-        since = self._counts_within((self._times >= self._change_times[:, None]).astype(float))
-        by_time = _Splits(since, self.counts, self.roles, scale)
-        applies = np.array([condition in holds for condition in conditions], dtype=bool)
-        accounts = _Accounts(whole, scale, by_condition, by_time, suspicion(conditions), applies)
-        first = accounts.weigh(fix_chances)
-        # Most incidents have one fix: once it is known, the untried actions are less likely to be another.
-        unfixed = np.clip(1 - first.moments[:, 4], 1e-6, 1)
-        result = accounts.weigh(
-            fix_chances * (0.45 + 0.9 * unfixed.prod() / unfixed).clip(max=0.9 / fix_chances)
-        )
-        changed_at = self._change_times[result.change.argmax()] if len(result.change) else UNDATED
-        return Forecast(
-            chances=result.moments[:, :3],
-            squares=result.moments[:, 3],
-            conditions=conditions,
-            spoils=result.spoils,
-            shifts=result.shifts,
-            stopped=result.stopped,
-            changed_at=float(changed_at),
-        )
+        cuts = dated[np.unique(steps.astype(int))] if len(dated) else dated
+        return (self.times >= cuts[:, None]).astype(float)
 
 
-@dataclass(frozen=True)
-class _Weighed:
-    moments: Floats
-    spoils: Floats
-    shifts: Floats
-    stopped: Floats
-    change: Floats
+def _moments(counts: Floats, roles: Floats) -> Floats:
+    """What each role expects after these counts."""
+    posterior = counts[..., None, :] + roles
+    total = posterior @ np.ones(3)
+    result = np.zeros((*total.shape, 5))
+    result[..., :3] = posterior / total[..., None]
+    result[..., _SQUARE] = result[..., SUCCESS] * (posterior[..., SUCCESS] + 1) / (total + 1)
+    result[..., FIX, _IS_FIX] = 1
+    return result
 
 
-def _pairs(*cells: tuple[int, int, float]) -> Floats:
-    table = np.zeros((4, 4))
-    for inside, outside, share in cells:
-        table[inside, outside] = share
-    return table
+def _blend(weights: Floats, moments: Floats) -> Floats:
+    """Sums over roles."""
+    return (weights[..., None, :] @ moments)[..., 0, :]
 
 
-# A spoiler often goes unrecorded, which makes the fix look erratic without it.
-_WORSE_INSIDE = _pairs(
-    (USELESS, FIX, 0.68), (PALLIATIVE, FIX, 0.1), (USELESS, ERRATIC, 0.17), (ERRATIC, FIX, 0.05)
-)
-_STOPPED = _pairs((USELESS, FIX, 0.75), (PALLIATIVE, FIX, 0.1), (USELESS, ERRATIC, 0.15))
-
-
-@dataclass(frozen=True)
 class _Accounts:
-    whole: _Side
-    scale: Floats
-    by_condition: _Splits
-    by_time: _Splits
-    suspicion: Floats
-    applies: np.ndarray
+    """A divide is a condition or a time. Arrays run over divides, then actions, then roles or moments."""
 
-    def weigh(self, fix_chances: Floats) -> _Weighed:
-        prior, fix = role_prior(fix_chances), fix_chances[:, None, None]
-        if len(self.applies):
-            prior[:, FIX] *= 1 - SPOILER_PRIOR
-        constant = prior * np.exp(self.whole.log_evidence - self.scale[:, None])
-        each = self.by_condition.likelihood * self.suspicion[..., None, None] * fix
-        spoiled = each * SPOILER_PRIOR * _WORSE_INSIDE
-        split = spoiled + each * ENABLER_PRIOR * _WORSE_INSIDE.T
-        inside = np.einsum("car,carm->cam", split.sum(axis=3), self.by_condition.inside.moments)
-        outside = np.einsum("car,carm->cam", split.sum(axis=2), self.by_condition.outside.moments)
-        steady = constant.sum(axis=1) + split.sum(axis=(0, 2, 3))
-        steady_moments = np.einsum("ar,arm->am", constant, self.whole.moments)
-        steady_moments += np.where(self.applies[:, None, None], inside, outside).sum(axis=0)
-
-        # A change comes to a kind of incident, so the old fix stops and a new one starts at the same time.
-        relative = self.by_time.likelihood * fix / steady[:, None, None]
-        stopping = relative * 2.0 * _STOPPED
-        moved = stopping + relative * 1.5 * _STOPPED.T
-        stays = np.clip(1 - 2.5 * fix_chances, 0.3, 1)
-        per_action = stays + moved.sum(axis=(2, 3))
-        odds = np.log(per_action).sum(axis=1) + np.log(CHANGE_PRIOR / max(len(moved), 1))
-        change = np.exp(odds - np.logaddexp.reduce(np.append(odds, 0.0)))
-        share = change[:, None] / per_action
-        unchanged = (1 - change.sum() + (share * stays).sum(axis=0)) / steady
-        moments = steady_moments * unchanged[:, None]
-        moments += np.einsum("ta,tar,tarm->am", share, moved.sum(axis=3), self.by_time.inside.moments)
-        return _Weighed(
-            moments=moments,
-            spoils=spoiled.sum(axis=(2, 3)) * unchanged,
-            shifts=(inside - outside)[..., SUCCESS] * unchanged,
-            stopped=(share * stopping.sum(axis=(2, 3))).sum(axis=0),
-            change=change,
+    def __init__(
+        self,
+        tried: _Trials,
+        conditions: tuple[str, ...],
+        has_condition: Floats,
+        situation: Situation,
+        suspicion: Floats,
+    ) -> None:
+        self.conditions, self.situation, self.suspicion = conditions, situation, suspicion
+        roles = situation.roles if len(situation.roles) else DEFAULT_ROLES
+        divides = np.vstack([has_condition, tried.by_time()])
+        whole = tried.cells.sum(axis=0).reshape(-1, 3)
+        inside = (divides @ tried.cells).reshape(len(divides), *whole.shape)
+        sides = np.array([inside, np.maximum(whole - inside, 0)])
+        evidence = log_evidence(whole, roles)
+        scale = evidence.max(axis=1, keepdims=True)
+        self.constant, self.constant_moments = np.exp(evidence - scale), _moments(whole, roles)
+        within, without = log_evidence(sides, roles)
+        peak = within.max(axis=2, keepdims=True, initial=-np.inf)
+        within, without = np.exp(within - peak), np.exp(np.minimum(without + peak - scale, 300))
+        # The likelihood that an action is worse inside, and better inside, by its role on each side.
+        worse, better = (
+            np.array([within * (without @ pairs.T), without * (within @ pairs)])
+            for pairs in (_WORSE_INSIDE, _WORSE_INSIDE.T)
         )
+        moments = _moments(sides, roles)
+        self.worse, self.worse_moments = worse[0].sum(axis=2), _blend(worse, moments)
+        self.better, self.better_moments = better[0].sum(axis=2), _blend(better, moments)
+        rates = has_condition.mean(axis=1) if has_condition.size else np.zeros(0)
+        self.inside_now = np.ones(len(divides))
+        self.inside_now[: len(conditions)] = [
+            1.0 if tag in situation.holds else 0.0 if tag in situation.absent else min(0.2, UNRECORDED * odds)
+            for tag, odds in zip(conditions, rates / (1 - rates), strict=True)
+        ]
+
+    def weigh(self, fix_chances: Floats) -> tuple[Forecast, Floats]:
+        """The forecast, and each action's probability of being a fix."""
+        count, now = len(self.conditions), self.inside_now
+        constant = role_prior(fix_chances) * self.constant
+        constant[:, FIX] *= 1 - OWN_SPOILER_PRIOR
+        own = self.suspicion * fix_chances * OWN_SPOILER_PRIOR
+        own_spoils = own * self.worse[:count]
+        own_moments = own[..., None] * self.worse_moments[:, :count]
+        own_now = np.tensordot([now[:count], 1 - now[:count]], own_moments, 2)
+        steady = constant.sum(axis=1) + own_spoils.sum(axis=0)
+        steady_moments = (_blend(constant, self.constant_moments) + own_now) / steady[:, None]
+
+        # A divide comes to a kind of incident: the usual fix stops, and another may start, both at once.
+        rises = (1 - fix_chances) * np.minimum(NEW_FIXES * fix_chances / fix_chances.sum(), 0.5)
+        falls = (1 - FIX_SURVIVES) * fix_chances
+        keeps = np.tile((1 - rises / (1 - fix_chances))[:, None], 4)
+        keeps[:, FIX] = FIX_SURVIVES
+        kept = (constant * keeps).sum(axis=1) + own_spoils.sum(axis=0)
+        kept_moments = _blend(constant * keeps, self.constant_moments) + own_now
+        divided = kept + falls * self.worse + rises * self.better
+        moments = kept_moments + falls[:, None] * self.worse_moments + rises[:, None] * self.better_moments
+        moments /= divided[..., None]
+        times = len(now) - count
+        shared = SHARED_SPOILER_PRIOR * self.suspicion @ (steady_moments[:, _IS_FIX] + 1e-3)
+        priors = np.append(shared / (steady_moments[:, _IS_FIX] + 1e-3).sum(), [CHANGE_PRIOR / (times or 1)] * times)
+        odds = np.log(divided / steady).sum(axis=1) + np.log(priors / (1 - SHARED_SPOILER_PRIOR - CHANGE_PRIOR))
+        each = np.exp(odds - np.logaddexp.reduce(np.append(odds, 0.0)))
+        undivided = max(0.0, 1 - each.sum())
+
+        everything = np.concatenate([*moments, steady_moments[None]])
+        weights = np.concatenate([each * now, each * (1 - now), [undivided]])
+        weights = weights * self.situation.likelihood(everything)
+        mean = np.tensordot(weights / weights.sum(), everything, 1)
+        fell = each[:, None] * falls * self.worse / divided
+        own_share = undivided / steady + each @ (1 / divided)
+        shifts = each[:count, None] * (moments[0] - moments[1])[:count, :, SUCCESS]
+        result = Forecast(
+            chances=mean[:, :3],
+            squares=mean[:, _SQUARE],
+            likelihood=float(weights.sum()),
+            conditions=self.conditions,
+            spoils=fell[:count] + own_spoils * own_share,
+            shifts=shifts + (own_moments[0] - own_moments[1])[..., SUCCESS] * own_share,
+            stopped=fell[count:].sum(axis=0),
+        )
+        return result, mean[:, _IS_FIX]

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from causalops.engine import diagnosis, general, relevance
+from causalops.engine.diagnosis import Diagnosis
 from causalops.engine.history import History
 from causalops.engine.model import Floats, Model
-from causalops.engine.outcomes import Forecast, Member, Record
+from causalops.engine.outcomes import Forecast, Member, Situation, forecast
 from causalops.engine.profile import SUCCESS, TAG, Profile
 from causalops.engine.query import Query
 from causalops.engine.relevance import Match
@@ -40,7 +41,7 @@ class Belief:
     actions: tuple[str, ...]
     accounts: list[Account]
     matches: list[Match]
-    # The chance that the history holds this kind of incident.
+    # The chance, before tonight's attempts, that the history holds this kind of incident.
     familiarity: float
 
     @cached_property
@@ -60,90 +61,108 @@ class Belief:
             for member, share in account.members:
                 says[member.key] = says.get(member.key, 0.0) + account.probability * share
                 cases[member.key] = member
-        return sorted(
-            ((cases[key], say) for key, say in says.items()), key=lambda m: (-m[1], -m[0].time, m[0].key)
-        )
+        found = [(cases[key], say) for key, say in says.items()]
+        return sorted(found, key=lambda member: (-member[1], -member[0].time, member[0].key))
 
 
 def reason(query: Query, history: History, model: Model, context: Context) -> Belief:
-    matches: list[Match] = []
-    mechanisms: list[tuple[int, float, list[Member]]] = []
-    if len(history):
-        found = diagnosis.diagnose(query, history, model) if len(model.sizes) else None
-        matches = relevance.find(query, history, model, context, found.kinship() if found else None)
-        mechanisms = _likeliest(found, history, bool(query.profile.trials)) if found else []
+    found = diagnosis.diagnose(query, history, model) if len(model.sizes) else None
+    matches = relevance.find(query, history, model, context, found) if len(history) else []
+    found = _with_text(found, matches, history, model) if found else None
+    mechanisms = _likeliest(found, history, bool(query.profile.trials)) if found else []
     neighbours = _neighbours(matches)
     actions = _actions(query, context, [neighbours, *(members for _, _, members in mechanisms)])
     readings = general.read(query.profile, actions)
-    usual = np.sum([reading.probability * reading.chances[:, SUCCESS] for reading in readings], axis=0)
-    fix_chances = _fix_chances(usual, model)
+    situation = _situation(query, model, actions, readings)
 
     def account(probability: float, members: list[Member], mechanism: int | None = None) -> Account:
-        record = Record(members, actions, model.roles, model.synonym_of)
-        forecast = record.forecast(fix_chances, query.holds, suspicion(model, actions, mechanism))
-        return Account(probability, forecast, members, mechanism)
+        prior = suspicion(model, actions, mechanism)
+        return Account(probability, forecast(members, situation, prior), members, mechanism)
 
-    closeness = _closeness(max((match.likeness for match in matches), default=0.0))
-    known = sum(probability for _, probability, _ in mechanisms)
-    trust = _trust(model)
-    # The model can only vouch for an incident that resembles something; and only a good one can deny it.
-    learned = trust * min(1.0, 3 * closeness + model.skill * _has_signs(query))
-    nearby = (1 - learned * known) * closeness * (1 - model.skill * (1 - known) * _has_signs(query) * 0.7)
-    accounts = [account(learned * p, members, mechanism) for mechanism, p, members in mechanisms if learned]
-    if nearby > 0:
-        accounts.append(account(nearby, neighbours))
-    familiarity = learned * known + nearby
-    accounts += [_from_playbook(reading, max(1 - familiarity, 1e-3)) for reading in readings]
-    return Belief(actions, _after_tonight(accounts, query, actions), matches, familiarity)
+    learned, nearby = _shares(found, matches, model)
+    scale = learned / sum(probability for _, probability, _ in mechanisms) if mechanisms else 0.0
+    accounts = [account(scale * p, members, mechanism) for mechanism, p, members in mechanisms if scale]
+    accounts += [account(nearby, neighbours)] if nearby else []
+    familiarity = sum(account.probability for account in accounts)
+    accounts += [_from_playbook(reading, max(1 - familiarity, 1e-3), situation) for reading in readings]
+    # An attempt in this incident is evidence about the cause.
+    weights = np.array([account.probability * account.forecast.likelihood for account in accounts])
+    shares = (weights / weights.sum()).tolist()
+    accounts = [replace(a, probability=share) for a, share in zip(accounts, shares, strict=True)]
+    return Belief(actions, accounts, matches, familiarity)
 
 
-def suspicion(
-    model: Model, actions: Sequence[str], mechanism: int | None
-) -> Callable[[Sequence[str]], Floats]:
+def suspicion(model: Model, actions: Sequence[str], mechanism: int | None) -> Callable[[Sequence[str]], Floats]:
     def prior(conditions: Sequence[str]) -> Floats:
         weights = np.ones((len(conditions), len(actions)))
         for row, condition in enumerate(conditions):
             column = model.column_of.get(TAG + condition)
-            if column is not None:
-                weights[row] += 3 * model.telling[column]
+            if column is not None and mechanism is not None:
+                # A condition that matters to a mechanism tends to be recorded more often there.
+                lift = model.rates[mechanism, column] / model.stray_rates[column]
+                weights[row] += 2 * min(max(lift - 1, 0), 2)
         for action, condition, where in model.spoilers:
             if condition in conditions and any(other != mechanism for other in where):
-                weights[conditions.index(condition)] *= 2
+                weights[conditions.index(condition)] *= 3
                 if action in actions:
-                    weights[conditions.index(condition), actions.index(action)] *= 5
+                    weights[conditions.index(condition), actions.index(action)] *= 4
         # With few tags on record, the real spoiler may well not be among them.
         return weights / (weights.sum(axis=0) + 4)
 
     return prior
 
 
-def _trust(model: Model) -> float:
-    return 0.4 + 0.52 * model.skill
+def _shares(found: Diagnosis | None, matches: list[Match], model: Model) -> tuple[float, float]:
+    """The say of the model's mechanisms, and of the nearest cases. The playbook has the rest."""
+    closeness = _closeness(max((match.likeness for match in matches), default=0.0))
+    if found is None:
+        return 0.0, 0.97 * closeness
+    known, competence = float(found.probabilities.sum()), model.skill * found.fullness
+    # Only a proven model, given a full report, may vouch for an incident or deny it against the nearest cases.
+    familiarity = competence * known + (1 - competence) * closeness
+    # A case added since the fit may be the only one of its kind, and the model cannot know of it.
+    unexplained = [match.likeness for match in matches if match.explained < 0.5]
+    newcomer = (1 - familiarity) * _closeness(max(unexplained, default=0.0)) ** 2
+    familiarity = min(familiarity + newcomer, 0.985)
+    learned = min(familiarity, known) * (0.45 + 0.45 * competence if closeness else 1.0)
+    return learned, (familiarity - learned) * bool(closeness)
 
 
-def _has_signs(query: Query) -> bool:
-    return bool(query.holds or query.profile.metrics)
+def _with_text(found: Diagnosis, matches: list[Match], history: History, model: Model) -> Diagnosis:
+    """The less the model has to go on, the more a mechanism gains from a member that reads like this."""
+    if not matches:
+        return found
+    shares = found.membership[:, [history.row(match.profile.key) for match in matches]] / 255
+    best = (shares * [match.wording for match in matches]).max(axis=1)
+    return found.with_evidence((best - 0.3) * (model.recall_weight + 8 * (1 - model.skill * found.fullness)))
 
 
-def _fix_chances(usual: Floats, model: Model) -> Floats:
-    return np.clip(0.6 * usual + 0.07, 0.02, 0.6)
+def _situation(query: Query, model: Model, actions: tuple[str, ...], readings: list[general.Reading]) -> Situation:
+    usual = general.chances_of_success(readings)
+    habitual = np.array([model.fix_rate_of.get(action, model.untried_fix_rate) for action in actions])
+    fix_chances = model.playbook_weight * (0.75 * usual + 0.02) + (1 - model.playbook_weight) * habitual
+    # Repeating an attempt adds nothing, so each action counts once.
+    latest = {trial.action: trial for trial in query.profile.trials if trial.action != "other"}
+    tonight = [trial for trial in latest.values() if trial.action in actions]
+    return Situation(
+        actions, fix_chances.clip(0.01, 0.6), model.roles, model.synonym_of, query.holds, query.absent, tonight
+    )
 
 
 def _closeness(likeness: float) -> float:
     return min(1.0, max(0.0, (likeness - UNLIKE) / (ALIKE - UNLIKE)))
 
 
-def _likeliest(
-    found: diagnosis.Diagnosis, history: History, tried: bool
-) -> list[tuple[int, float, list[Member]]]:
+def _likeliest(found: Diagnosis, history: History, tried: bool) -> list[tuple[int, float, list[Member]]]:
     # A failed attempt can promote a mechanism that the signs alone made unlikely.
-    floor = MIN_PROBABILITY / (5 if tried else 1)
-    best = [
-        int(m)
-        for m in np.argsort(-found.probabilities, kind="stable")[:MAX_MECHANISMS]
-        if found.probabilities[m] >= floor
+    probabilities = found.probabilities
+    floor = max(MIN_PROBABILITY / (20 if tried else 1) * probabilities.sum(), 1e-4)
+    best = np.argsort(-probabilities, kind="stable")[:MAX_MECHANISMS].tolist()
+    return [
+        (mechanism, float(probabilities[mechanism]), diagnosis.members(history, found.membership[mechanism]))
+        for mechanism in best
+        if probabilities[mechanism] >= floor
     ]
-    return [(m, float(found.probabilities[m]), diagnosis.members(history, found.membership[m])) for m in best]
 
 
 def _neighbours(matches: list[Match]) -> list[Member]:
@@ -162,21 +181,8 @@ def _actions(query: Query, context: Context, groups: list[list[Member]]) -> tupl
     return tuple(dict.fromkeys((*BUILTIN_ACTIONS, *named)))[:MAX_ACTIONS]
 
 
-def _from_playbook(reading: general.Reading, share: float) -> Account:
+def _from_playbook(reading: general.Reading, share: float, situation: Situation) -> Account:
     success = reading.chances[:, SUCCESS]
     squares = success * (success * PLAYBOOK_STRENGTH + 1) / (PLAYBOOK_STRENGTH + 1)
-    return Account(share * reading.probability, Forecast(reading.chances, squares), reading=reading)
-
-
-def _after_tonight(accounts: list[Account], query: Query, actions: tuple[str, ...]) -> list[Account]:
-    """An attempt in this incident is evidence about the cause. Repeating it adds nothing."""
-    latest = {trial.action: trial for trial in query.profile.trials if trial.action != "other"}
-    weights = np.array([account.probability for account in accounts])
-    for trial in latest.values():
-        if trial.action in actions:
-            place = actions.index(trial.action)
-            weights *= [
-                account.forecast.chances[place, trial.outcome] ** trial.weight for account in accounts
-            ]
-    shares = (weights / weights.sum()).tolist()
-    return [replace(account, probability=share) for account, share in zip(accounts, shares, strict=True)]
+    likelihood = float(situation.likelihood(reading.chances))
+    return Account(share * reading.probability, Forecast(reading.chances, squares, likelihood), reading=reading)

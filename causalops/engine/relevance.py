@@ -10,6 +10,7 @@ import numpy as np
 
 from causalops.engine import terms
 from causalops.engine.advice import RelevancePart
+from causalops.engine.diagnosis import Diagnosis
 from causalops.engine.history import History
 from causalops.engine.model import Floats, Model
 from causalops.engine.profile import (
@@ -44,29 +45,32 @@ class Match:
     likeness: float
     parts: tuple[RelevancePart, ...]
     hits: tuple[Hit, ...]
+    # How alike they read, and how far the model accounts for the past one.
+    wording: float
+    explained: float
 
 
 def find(
-    query: Query, history: History, model: Model, context: Context, kinship: Floats | None
-) -> list[Match]:
-    """Best first. `kinship` is each row's chance of sharing the incident's mechanism."""
+    query: Query, history: History, model: Model, context: Context, found: Diagnosis | None) -> list[Match]:
+    """Best first."""
+    kinship = found.kinship() if found else np.zeros(len(history.alive))
     hits = defaultdict(list)
     for hit in sorted(context.recall.hits, key=lambda hit: (hit.rank, hit.signal, hit.key))[:MAX_HITS]:
         if hit.key in history:
             hits[hit.key].append(hit)
-    scorer = _Scorer(query, history, model, context, bool(hits))
-    rows = {*history.best_rows(scorer.rough_scores(kinship), SHORTLIST).tolist(), *map(history.row, hits)}
-    forbidding = np.zeros(len(history.alive))
+    scorer = _Scorer(query, history, model, context, bool(hits), model.skill * found.fullness if found else 0.0)
+    rough = scorer.rough_scores(kinship)
+    rows = {*history.best_rows(rough, SHORTLIST).tolist(), *map(history.row, hits)}
+    # A person's rule must be found however old its incident is.
+    forbidding = np.zeros(len(kinship), dtype=bool)
     for tag in query.holds:
-        forbidding[history.rows_with(FORBIDS + tag)] = (
-            1 if kinship is None else 0.01 + kinship[history.rows_with(FORBIDS + tag)]
-        )
-    chosen = np.array(
-        sorted(rows.union(history.best_rows(forbidding, MAX_STATED_RULES).tolist())), dtype=np.intp
-    )
+        forbidding[history.rows_with(FORBIDS + tag)] = True
+    rows.update(history.best_rows(rough * forbidding, MAX_STATED_RULES).tolist())
+    chosen = np.array(sorted(rows), dtype=np.intp)
+    explained = found.membership[:, chosen].sum(axis=0) / 255 if found else np.zeros(len(chosen))
     matches = [
-        scorer.match(past, tuple(hits.get(past.key, ())), None if kinship is None else float(kinship[row]))
-        for row, past in zip(chosen, history.at(chosen), strict=True)
+        scorer.match(past, tuple(hits.get(past.key, ())), float(kinship[row]), float(share))
+        for row, past, share in zip(chosen, history.at(chosen), explained, strict=True)
     ]
     return sorted(matches, key=lambda match: (-match.relevance, -match.profile.time, match.profile.key))
 
@@ -97,8 +101,8 @@ def service_nearness(service: str, dependencies: tuple[tuple[str, str], ...]) ->
 
 class _Scorer:
     def __init__(
-        self, query: Query, history: History, model: Model, context: Context, recalled: bool
-    ) -> None:
+        self, query: Query, history: History, model: Model, context: Context, recalled: bool, competence: float) -> None:
+        self.competence = competence
         self.query, self.history, self.model, self.now = query, history, model, context.now
         self.own = own = query.profile
         self.cases = len(history)
@@ -121,7 +125,7 @@ class _Scorer:
             self._tag_weights[tag] = telling * math.sqrt(rarity(frequency, self.cases))
         return self._tag_weights[tag]
 
-    def rough_scores(self, kinship: Floats | None) -> Floats:
+    def rough_scores(self, kinship: Floats) -> Floats:
         """A cheap stand-in for relevance, over every row."""
         wanted: dict[str, float] = defaultdict(float)
         total = sum(self.tag_weight(tag) for tag in self.tags)
@@ -135,21 +139,21 @@ class _Scorer:
             wanted[SERVICE + service] += 0.12 * nearness
         wanted[RELEASE + self.own.release] += 0.06
         wanted[CAUSE + self.own.cause] += 0.3
-        scores = np.zeros(len(self.history.alive)) if kinship is None else 0.25 * kinship
+        scores = 0.25 * self.competence * kinship
         for token in sorted(wanted):
             scores[self.history.rows_with(token)] += wanted[token]
         age_days = np.maximum(self.now - self.history.times, 0) / DAY_SECONDS
         return scores + 0.06 / (1 + age_days / RECENCY_DAYS) + 1e-9
 
-    def match(self, past: Profile, hits: tuple[Hit, ...], kinship: float | None) -> Match:
+    def match(self, past: Profile, hits: tuple[Hit, ...], kinship: float, explained: float) -> Match:
         own = self.own
         text = self._text(past)
         tags = self._overlap(past) if self.tags else None
         metrics = self._metrics(past)
         cause = terms.overlap(own.cause, past.cause) if own.cause and past.cause else None
-        trust = self.model.skill
+        
         shape = _mean(
-            (tags, 0.5), (metrics, 0.6), (kinship, 2 * trust), (cause, 2.0), (text, 1.1 - self.structure)
+            (tags, 0.5), (metrics, 0.6), (kinship, 2 * self.competence), (cause, 2.0), (text, 1.1 - self.structure)
         )
         recalled = recall_score(hits, self.has_embeddings)
         # A part that the incident says nothing about is left out, and the rest share its weight.
@@ -175,7 +179,7 @@ class _Scorer:
             _mean(scored["conditions"], scored["causal_shape"]) * self.structure,
             0.8 * recalled * (1 - self.structure / 2),
         )
-        return Match(past, round(sum(s * w for s, w in scored.values()) / total, 6), likeness, parts, hits)
+        return Match(past, round(sum(s * w for s, w in scored.values()) / total, 6), likeness, parts, hits, max(recalled, text or 0.0), explained)
 
     def _overlap(self, past: Profile) -> float:
         theirs = past.tags

@@ -11,7 +11,7 @@ from causalops.engine.actions import describe
 from causalops.engine.advice import Counts
 from causalops.engine.history import History
 from causalops.engine.model import Model
-from causalops.engine.outcomes import Forecast, Member, Record
+from causalops.engine.outcomes import Forecast, Member, Situation, forecast
 from causalops.engine.profile import SUCCESS, TAG, Profile, Trial
 from causalops.engine.reasoning import MAX_ACTIONS, suspicion
 from causalops.engine.wording import clipped, listed
@@ -56,10 +56,10 @@ def learned_rules(history: History, model: Model | None) -> list[LearnedRule]:
     if model is None:
         return []
     rules = []
-    for mechanism, members, actions, forecast in forecasts(history, model):
+    for mechanism, members, actions, expected in forecasts(history, model):
         when, cause = signs(model, mechanism, members), usual_cause(members)
         for place, action in enumerate(actions):
-            for found in contrasts(forecast, members, action, place, model.synonym_of):
+            for found in contrasts(expected, members, action, place, model.synonym_of):
                 signs_left = tuple(sign for sign in when if terms.term(sign) != terms.term(found.condition))
                 kind = cause or (f"incidents with {listed(signs_left)}" if signs_left else "these incidents")
                 text = f"{describe(action, ()).label} fixes {kind}, but not when “{found.condition}” holds"
@@ -87,13 +87,12 @@ def forecasts(history: History, model: Model) -> Iterator[tuple[int, list[Member
         tried = Counter(trial.action for member, _ in members for trial in member.trials)
         actions = sorted(action for action in tried if action != "other")[:MAX_ACTIONS]
         if max(tried.values(), default=0) >= 2 * MIN_SUPPORT and actions:
-            record = Record(members, actions, model.roles, model.synonym_of)
-            prior = np.full(len(actions), 0.15)
+            situation = Situation(actions, np.full(len(actions), 0.13), model.roles, model.synonym_of)
             yield (
                 mechanism,
                 members,
                 actions,
-                record.forecast(prior, frozenset(), suspicion(model, actions, mechanism)),
+                forecast(members, situation, suspicion(model, actions, mechanism)),
             )
 
 

@@ -34,8 +34,7 @@ class Table:
     measured: Floats
     new_tags_per_case: float
 
-    def by_block(self, columns: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(columns, self.starts, axis=-1)
+    
 
 
 def tabulate(profiles: Sequence[Profile], synonyms: Mapping[str, str]) -> Table:
