@@ -59,7 +59,7 @@ COLUMNS = "Engine | Copy nearest | Memory off | Second choice | Calibration erro
 
 
 def pooled(runs: Iterable[Figures]) -> Figures:
-    figures = defaultdict(list)
+    figures: Figures = defaultdict(list)
     for run in runs:
         for name, values in run.items():
             figures[name] += values

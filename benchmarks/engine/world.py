@@ -22,7 +22,8 @@ class Shape:
     recorded: tuple[float, float] = (0.5, 0.7)
     # How often a sign shows up in an incident that it has nothing to do with.
     stray_rate: float = 0.03
-    # Look-alikes draw their conditions from one pool, so that a condition means different things in each family.
+    # Look-alikes draw their conditions from one pool, so that a condition means different things in each
+    # family.
     shared_conditions: bool = False
     noise_tags: int = 24
     noise_rate: float = 0.12
@@ -200,7 +201,9 @@ class World:
         return np.einsum("ms,msa->a", likelihood / likelihood.sum(), outcomes[..., 0])
 
     def respond(self, random: np.random.Generator, sighting: Sighting) -> list[tuple[int, int]]:
-        """Responders try their habits first, and stop at the first success or when they run out of patience."""
+        """Responders try their habits first, and stop at the first success or when they run out of
+        patience.
+        """
         truth, habits = self.truth(sighting), self.habits.copy()
         tried = []
         for _ in range(self.shape.patience):
@@ -214,6 +217,6 @@ class World:
         return tried
 
 
-def pick(random: np.random.Generator, weights: Floats) -> int:
+def pick(random: np.random.Generator, weights: np.ndarray) -> int:
     running = weights.cumsum()
     return int(running.searchsorted(random.random() * running[-1], side="right"))

@@ -11,7 +11,7 @@ from causalops.engine.history import History
 from causalops.engine.model import Model
 from causalops.engine.query import Query
 from causalops.engine.question import next_question
-from causalops.engine.reasoning import Account, Belief, reason
+from causalops.engine.reasoning import WEAK_FAMILIARITY, Account, Belief, reason
 from causalops.engine.relevance import Match
 from causalops.engine.rules import signs, usual_cause
 from causalops.engine.values import Case, Context
@@ -22,7 +22,8 @@ MAX_HYPOTHESES = 4
 MAX_LISTED = 12
 MIN_LISTED_LIKENESS = 0.1
 MIN_HYPOTHESIS_PROBABILITY = 0.05
-WEAK_FAMILIARITY, STRONG_FAMILIARITY = 0.35, 0.8
+CITED_FAMILIARITY = 0.15
+STRONG_FAMILIARITY = 0.8
 
 _UNFITTED = Model()
 
@@ -33,7 +34,7 @@ def analyze(incident: Case, history: History, model: Model | None, context: Cont
     model = model if model is not None and len(history) else _UNFITTED
     query = queries.read(incident, history, model, context)
     belief = reason(query, history, model, context)
-    branches = Brancher(query, belief, model, context, belief.familiarity >= WEAK_FAMILIARITY).ranked()
+    branches = Brancher(query, belief, model, context, belief.familiarity >= CITED_FAMILIARITY).ranked()
     precedent = _precedent(belief, branches)
     first = branches[0]
     advisable = precedent != "none" and not first.ruled_out and first.action != "other"
@@ -92,7 +93,10 @@ def _suggested(account: Account, query: Query, model: Model) -> Iterator[Hypothe
         seen = tuple(sign for sign in telling if terms.term(sign) in query.holds)
         if keys:
             name = cause or f"unrecorded, as in {keys[0]}"
-            yield Hypothesis(name, account.probability, chain[:MAX_LISTED], "history", keys, seen)
+            # Labels that disagree, or are few, leave room for another cause.
+            labelled = [member.cause == terms.term(cause) for member, _ in members if member.cause]
+            share = (sum(labelled) + 1) / (len(labelled) + 1.3)
+            yield Hypothesis(name, account.probability * share, chain[:MAX_LISTED], "history", keys, seen)
     else:
         total = sum(share for _, share in account.members)
         for member, share in account.members:
@@ -139,20 +143,12 @@ def _uncertainties(
     query: Query, belief: Belief, branches: Sequence[Branch], precedent: str, cases: int
 ) -> Iterator[str]:
     first, second = branches[:2]
-    tries = first.counts.success + first.counts.temporary + first.counts.failed
     if not cases:
         yield "No history was used. These are general rules of thumb, not measured chances."
     elif precedent == "none":
         yield "No past incident is a real match. Treat these branches as general advice."
     else:
-        if belief.familiarity < STRONG_FAMILIARITY:
-            yield "The past incidents match only in part; this may be something new."
-        if not first.counts.success:
-            yield f"Nothing on record shows that “{first.label}” fixes this kind of incident."
-        elif tries < 3:
-            yield f"“{first.label}” rests on only {counted(tries, 'past attempt')}."
-        if any(not item.reviewed for branch in branches for item in branch.evidence):
-            yield "Some evidence was read from postmortems that nobody has reviewed; it counts for less."
+        yield from _doubts_about_history(belief, branches)
     if first.p_success - second.p_success < 0.05 and not second.ruled_out:
         yield f"“{first.label}” and “{second.label}” are too close to call."
     if cases and query.strange:
@@ -163,3 +159,16 @@ def _uncertainties(
         yield "No release is on record, but not every change is reported."
     if not query.holds and not query.profile.metrics:
         yield "This rests on the text alone. Symptoms, conditions or metrics would sharpen it."
+
+
+def _doubts_about_history(belief: Belief, branches: Sequence[Branch]) -> Iterator[str]:
+    first = branches[0]
+    tries = first.counts.success + first.counts.temporary + first.counts.failed
+    if belief.familiarity < STRONG_FAMILIARITY:
+        yield "The past incidents match only in part; this may be something new."
+    if not first.counts.success:
+        yield f"Nothing on record shows that “{first.label}” fixes this kind of incident."
+    elif tries < 3:
+        yield f"“{first.label}” rests on only {counted(tries, 'past attempt')}."
+    if any(not item.reviewed for branch in branches for item in branch.evidence):
+        yield "Some evidence was read from postmortems that nobody has reviewed; it counts for less."

@@ -42,7 +42,8 @@ class StrategyResult:
     advised_failed: Rate
     # Among all judged incidents: how often nobody tried the first advice, so that its result is unknown.
     advised_untried: Rate
-    # Of the chance given to the first action that responders tried. None for a strategy that gives no chances.
+    # Of the chance given to the first action that responders tried. None for a strategy that gives no
+    # chances.
     calibration: Calibration | None
 
 
@@ -239,22 +240,33 @@ def _repeated_failures(cases: list[Case]) -> tuple[RepeatedFailure, ...]:
 
 def _caveats(cases: list[Case], dated: int, judgeable: int, judged: int, recalled: bool) -> Iterator[str]:
     if not judged:
-        yield "Nothing could be judged: that takes incidents with a start time and an attempt with an outcome."
+        yield (
+            "Nothing could be judged: that takes incidents with a start time and an attempt with an outcome."
+        )
         return
     yield (
         "Nobody knows what an action that was not tried would have done. Such advice counts as a miss here, "
         "though it might have worked, so these figures favour what the team already does."
     )
     yield "Calibration covers only the first action tried in each incident, and responders chose that action."
-    yield "Titles and conditions are read as recorded. If they were written afterwards, they may hint at the cause."
+    yield (
+        "Titles and conditions are read as recorded. If they were written afterwards, "
+        "they may hint at the cause."
+    )
     if judged < FEW_JUDGED:
         yield f"Only {counted(judged, 'incident')} could be judged, so the intervals are wide."
     if judged < judgeable:
-        yield f"An evenly spaced sample of {judged:,} of {judgeable:,} incidents was judged, on their full history."
+        yield (
+            f"An evenly spaced sample of {judged:,} of {judgeable:,} incidents was judged, on "
+            "their full history."
+        )
     if dated < len(cases):
         yield f"{counted(len(cases) - dated, 'incident')} had no start time and could not be judged."
     if judgeable < dated:
-        yield f"{counted(dated - judgeable, 'incident')} had no attempt with an outcome and could not be judged."
+        yield (
+            f"{counted(dated - judgeable, 'incident')} had no attempt with an outcome and "
+            "could not be judged."
+        )
     if any(not case.reviewed for case in cases):
         yield "Some outcomes were read from postmortems that nobody has reviewed, and may be wrong."
     if not recalled:

@@ -86,6 +86,10 @@ class Brancher:
         )
         chances, interval = self._chances(action, target, cited, forbidden)
         trials = [trial for _, trial in tonight + cited]
+        # Harm done under a condition that is known not to hold tonight is no risk tonight.
+        cleared = {
+            terms.term(rule.condition) for rule in rules if rule.checked and not rule.applies and rule.support
+        }
         worked = [trial.attempt for trial in trials if trial.outcome == SUCCESS]
         times = [attempt.recovery_seconds for attempt in worked if attempt.recovery_seconds is not None]
         effects = [clipped(trial.attempt.side_effects) for trial in trials] + [about.side_effect]
@@ -99,7 +103,9 @@ class Brancher:
             p_temporary=chances[TEMPORARY],
             p_failed=chances[FAILED],
             interval=interval,
-            risk=_risk(action, about, trials, chances[SUCCESS], ruled_out),
+            risk=_risk(
+                action, about, [t for t in trials if cleared.isdisjoint(t.tags)], chances[SUCCESS], ruled_out
+            ),
             reversibility=about.reversibility,
             basis="history" if cited else "playbook",
             reason="",
@@ -119,8 +125,9 @@ class Brancher:
 
     def _target(self, action: str, cited: list[Cited]) -> str:
         case = self.query.profile.case
-        if action == "do_nothing":
-            return ""
+        if action in ("do_nothing", "fix_forward"):
+            # A past fix's version is nothing to act on now.
+            return case.service if action == "fix_forward" else ""
         if action == "rollback":
             release = case.release
             return f"{release.service or case.service} {release.version}".strip() if release else case.service

@@ -68,12 +68,14 @@ def diagnose(query: Query, history: History, model: Model) -> Diagnosis:
     by_token, as_stray = _token_evidence(query, model, present, fullness)
     by_metric = _metric_evidence(query, model)
     known = log_prior + by_token.sum(axis=1) + by_metric.sum(axis=1)
-    stranger = as_stray.sum() + _own_signs(query, model, present, fullness, 1.0)
+    as_own, brought = _own_signs(query, model, present, fullness, 1.0)
+    stranger = (as_stray + as_own).sum() + brought
+    as_own, brought = _own_signs(query, model, present, fullness, BRINGS_SHARE)
     keeps = np.where(model.belongs.sum(axis=0) > 1, KEEPS_FAMILY_SIGN, KEEPS_OWN_SIGN)
     keeps = np.where(np.isin(model.kinds, LISTED_KINDS), keeps, 0.6)
-    look_alike = np.log(keeps * np.exp(by_token) + (1 - keeps) * np.exp(as_stray)).sum(axis=1)
+    look_alike = np.log(keeps * np.exp(by_token) + (1 - keeps) * np.exp(as_stray + as_own)).sum(axis=1)
     look_alike += log_prior + np.log(0.7 * np.exp(by_metric) + 0.3).sum(axis=1)
-    look_alike += _own_signs(query, model, present, fullness, BRINGS_SHARE)
+    look_alike += brought
     new = np.logaddexp(stranger, np.logaddexp.reduce(look_alike)) - np.log(2)
     rate = model.new_mechanism_rate
     return Diagnosis(np.append(known + np.log(1 - rate), new + np.log(rate)), shares, fullness)
@@ -116,23 +118,27 @@ def _token_evidence(query: Query, model: Model, present: list[int], fullness: fl
     return evidence[:-1], evidence[-1]
 
 
-def _own_signs(query: Query, model: Model, present: list[int], fullness: float, share: float) -> float:
-    """The log odds that some of the rarer signs here belong to a new mechanism, and are not strays."""
-    total = 0.0
+def _own_signs(
+    query: Query, model: Model, present: list[int], fullness: float, share: float
+) -> tuple[Floats, float]:
+    """Log odds for a new mechanism with signs of its own: per token, and from how many there are."""
+    by_token, total = np.zeros(len(model.tokens)), 0.0
     for kind in LISTED_KINDS:
         columns = model.kinds == kind
         expected = share * model.sizes @ (model.rates - model.stray_rates)[:, columns].clip(0).sum(axis=1)
         expected = expected / model.sizes.sum() + share * (kind == TAG) * 0.5
         unclaimed = columns * np.where(model.belongs.any(axis=0), 0.15, 1.0) * (model.stray_rates < 0.08)
         each = (1 - UNHEARD_OF_SHARE) * expected * unclaimed / max(unclaimed.sum(), 10.0)
-        total += (np.log1p(each / model.stray_rates) * model.token_weights)[present].sum()
+        by_token[present] += (np.log1p(each / model.stray_rates) * model.token_weights)[present]
         weight = model.token_weights[columns].max(initial=0.0)
         total -= (1 - UNHEARD_OF_SHARE) * expected * weight * fullness * bool(columns[present].any())
         if kind == TAG:
             unheard_of = UNHEARD_OF_SHARE * expected
-            brought = len(query.strange) * np.log1p(unheard_of / model.new_tags_per_case) - unheard_of * fullness
+            brought = (
+                len(query.strange) * np.log1p(unheard_of / model.new_tags_per_case) - unheard_of * fullness
+            )
             total += np.logaddexp(brought, 0.0) - np.log(2)
-    return total
+    return by_token, total
 
 
 def _metric_evidence(query: Query, model: Model) -> Floats:

@@ -1,12 +1,12 @@
 """Puts a branch into words that claim no more than its evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from causalops.engine.advice import Branch, Evidence
 from causalops.engine.profile import SUCCESS
 from causalops.engine.query import Query
-from causalops.engine.reasoning import Belief
+from causalops.engine.reasoning import WEAK_FAMILIARITY, Belief
 from causalops.engine.values import Rule
 from causalops.engine.wording import counted, duration, listed, sentence, sentences
 
@@ -16,32 +16,57 @@ WATCH_SECONDS = 900
 def explain(branch: Branch, query: Query, belief: Belief, suits: Sequence[Rule]) -> Branch:
     own = query.profile
     past = [item for item in branch.evidence if item.incident != own.key]
-    tonight = _tonight([item for item in branch.evidence if item.incident == own.key])
+    attempts = [item for item in branch.evidence if item.incident == own.key]
+    tonight, stopped = _tonight(attempts), _stopped(branch, belief)
     rule = next((rule.text for rule in branch.not_when if rule.applies), "")
     rule = f"Ruled out. {rule}" if branch.ruled_out else rule
-    stopped = _stopped(branch, belief)
-    advised = next((f"A team rule advises it. {sentence(rule.text)}".strip() for rule in suits), "")
+    advised = next((sentences("A team rule advises it.", sentence(rule.text)) for rule in suits), "")
+    distant = "Only a distant match." if past and belief.familiarity < WEAK_FAMILIARITY else ""
     record = _record(branch, past) if past else advised or _general(branch, belief)
-    stories = [_story(item) for item in _one_of_each(branch, past)]
-    harm = next((f"It made {item.incident} worse." for item in past if item.made_worse), "")
-    no_release = branch.action == "rollback" and own.case.release is None
-    unreported = "No release is on record; check for an unreported change." if no_release else ""
-    unreviewed = "Nobody has reviewed these records." if past and not any(e.reviewed for e in past) else ""
-    setback = next((_story(item) for item in _one_of_each(branch, past) if item.outcome != "success"), "")
-    went_badly = (
-        branch.p_success < 0.4 and branch.counts.success < branch.counts.temporary + branch.counts.failed
+    examples = _one_of_each(branch, past)
+    explanation = sentences(
+        tonight,
+        rule,
+        stopped,
+        distant,
+        record if len(past) != 1 else "",
+        *map(_story, examples),
+        advised if past else "",
+        *_hedges(branch, query, past),
     )
-    failed_tonight = tonight if own.trials and "worked" not in tonight else ""
+    setback_tonight = tonight if attempts and attempts[-1].outcome != "success" else ""
+    warning = sentences(rule, setback_tonight, stopped, _harm(branch, past)) or _setback(branch, examples)
     return replace(
         branch,
-        reason=(rule if branch.ruled_out else "") or tonight or rule or stopped or record,
-        explanation=sentences(
-            tonight, rule, stopped, record if len(past) != 1 else "", *stories, advised if past else "",
-            "One incident is thin evidence." if len(past) == 1 else "", unreported, unreviewed,
-        ),
-        warning=sentences(rule, failed_tonight, stopped, harm) or (setback if went_badly else ""),
+        reason=rule if branch.ruled_out else tonight or rule or stopped or sentences(distant, record),
+        explanation=explanation,
+        warning=warning,
         checks=_checks(branch, query, past),
-    )  # fmt: skip
+    )
+
+
+def _hedges(branch: Branch, query: Query, past: list[Evidence]) -> Iterator[str]:
+    if len(past) == 1:
+        yield "One incident is thin evidence."
+    if past and not any(item.reviewed for item in past):
+        yield "Nobody has reviewed these records."
+    if branch.action == "rollback" and query.profile.case.release is None:
+        yield "No release is on record; check for an unreported change."
+
+
+def _harm(branch: Branch, past: list[Evidence]) -> str:
+    for item in past:
+        rule = next((rule for rule in branch.not_when if item.incident in rule.support), None)
+        if item.made_worse and not (rule and rule.checked and not rule.applies):
+            return f"It made {item.incident} worse" + (f", where “{rule.condition}” held." if rule else ".")
+    return ""
+
+
+def _setback(branch: Branch, examples: list[Evidence]) -> str:
+    counts = branch.counts
+    if branch.p_success >= 0.4 or counts.success >= counts.temporary + counts.failed:
+        return ""
+    return next((_story(item) for item in examples if item.outcome != "success"), "")
 
 
 def _tonight(attempts: list[Evidence]) -> str:
@@ -64,21 +89,17 @@ def _stopped(branch: Branch, belief: Belief) -> str:
 
 
 def _record(branch: Branch, past: list[Evidence]) -> str:
-    counts = branch.counts
-    total = counts.success + counts.temporary + counts.failed
-    if total == 1:
+    if len(past) == 1:
         return _story(past[0], with_why=False)
-    tries = f"{total} tries on similar incidents"
-    outcome, text = max(
-        (counts.success, "success", f"Worked in {counts.success} of {tries}"),
-        (counts.temporary, "temporary", f"Helped only for a while in {counts.temporary} of {tries}"),
-        (counts.failed, "failed", f"Failed in {counts.failed} of {tries}"),
-        key=lambda option: (
-            option[0] + total * (option[1] == "success" and option[0] > 0 and branch.p_success >= 0.4)
-        ),
-    )[1:]
+    counts, where = branch.counts, "on similar incidents"
+    for rule in branch.not_when:
+        if rule.without_condition.success and not rule.applies:
+            counts, where = rule.without_condition, f"without “{rule.condition}”"
+    seen = {"success": counts.success, "temporary": counts.temporary, "failed": counts.failed}
+    outcome = "success" if counts.success and branch.p_success >= 0.4 else max(seen, key=lambda o: seen[o])
+    verb = {"success": "Worked", "temporary": "Helped only for a while", "failed": "Failed"}[outcome]
     keys = list(dict.fromkeys(item.incident for item in past if item.outcome == outcome))
-    return f"{text} ({', '.join(keys[:2])})."
+    return f"{verb} in {seen[outcome]} of {sum(seen.values())} tries {where} ({', '.join(keys[:2])})."
 
 
 def _one_of_each(branch: Branch, past: list[Evidence]) -> list[Evidence]:
@@ -106,7 +127,11 @@ def _story(item: Evidence, with_why: bool = True) -> str:
 
 def _general(branch: Branch, belief: Belief) -> str:
     place = belief.actions.index(branch.action)
-    untried = "Not tried on a similar incident." if belief.familiarity >= 0.5 else "General advice only."
+    untried = (
+        "Not tried on a similar incident."
+        if belief.familiarity >= WEAK_FAMILIARITY
+        else "General advice only."
+    )
     if branch.action == "do_nothing" and branch.p_success < 0.2:
         return f"{untried} Few incidents like this clear by themselves."
     readings = [(a.probability, a.reading) for a in belief.accounts if a.reading]

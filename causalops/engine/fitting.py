@@ -50,13 +50,16 @@ def _sample(profiles: list[Profile], now: float, random: np.random.Generator) ->
     return [profiles[index] for index in np.sort(chosen)]
 
 
-def _describe(mixture: Mixture, labels: Labels) -> Model:
-    table = mixture.table
+def _soft_shares(mixture: Mixture, labels: Labels) -> Floats:
     shares = grouping.shares(mixture, labels)
     # A case that fits nowhere else stays where it is.
     shares[np.arange(len(labels)), labels] += shares[:, -1]
-    shares = 0.7 * shares[:, :-1] + 0.3 * np.eye(labels.max() + 1)[labels]
-    tally = mixture.tally(shares)
+    return 0.7 * shares[:, :-1] + 0.3 * np.eye(labels.max() + 1)[labels]
+
+
+def _describe(mixture: Mixture, labels: Labels) -> Model:
+    table = mixture.table
+    tally = mixture.tally(_soft_shares(mixture, labels))
     named = np.flatnonzero([bool(token) for token in table.tokens])
     means, spreads = mixture.normals(tally.measured, tally.sums)
     kind_weights, skill = _calibrate(mixture, labels)
@@ -66,7 +69,9 @@ def _describe(mixture: Mixture, labels: Labels) -> Model:
         tokens=tuple(table.tokens[column] for column in named),
         base_rates=_short(table.base_rates[named]).clip(1e-6, 0.999),
         telling=_short(np.append(mixture.mentions.telling, np.zeros(len(named) - listed))),
-        stray_rates=_short(np.append(mixture.mentions.stray, table.base_rates[named[listed:]])).clip(1e-6, 0.999),
+        stray_rates=_short(np.append(mixture.mentions.stray, table.base_rates[named[listed:]])).clip(
+            1e-6, 0.999
+        ),
         sizes=_short(tally.sizes),
         rates=_short(mixture.rates(tally)[:, named]).clip(1e-6, 0.999),
         metrics=tuple(table.metrics),
@@ -94,8 +99,8 @@ def _calibrate(mixture: Mixture, labels: Labels) -> tuple[Floats, float]:
 
     *each, sequel = map(with_new_group, mixture.held_out(labels, tally, *SIGN_KINDS, CAUSE + RESULT))
     signs = np.array(each)
-    sizes = with_new_group(grouping.log_sizes(labels, tally), np.log(grouping.OPENNESS))
-    
+    sizes = with_new_group(grouping.log_sizes(labels, tally), np.log(2))
+
     weights, firmness = np.full(len(SIGN_KINDS), 0.9), 12.0
     for _ in range(6):
         scores = sizes + np.tensordot(weights, signs, 1)
@@ -123,7 +128,9 @@ def _roles(counts: Floats) -> Floats:
 
 
 def _with_action_priors(model: Model, profiles: list[Profile], labels: Labels) -> Model:
-    """What to expect of an action untried on a mechanism: what it does on others, or what the playbook says."""
+    """What to expect of an action untried on a mechanism: what it does on others, or what the playbook
+    says.
+    """
     tried = sorted({token[2:] for token in model.tokens if token[0] == RESULT})
     actions = list(dict.fromkeys((*BUILTIN_ACTIONS, *tried)))
     fixed = [
@@ -145,7 +152,9 @@ def _with_action_priors(model: Model, profiles: list[Profile], labels: Labels) -
     checked = fixed[:: len(fixed) // MAX_PLAYBOOK_CHECKS + 1]
     votes_checked = Counter(label for label, _, _ in checked)
     for label, profile, action in checked:
-        usual = general.chances_of_success(general.read(replace(profile, case=replace(profile.case, cause="")), actions))
+        usual = general.chances_of_success(
+            general.read(replace(profile, case=replace(profile.case, cause="")), actions)
+        )
         foretold = usual[actions.index(action)] / usual.sum()
         scores += np.log(weights * foretold + (1 - weights) * even) / votes_checked[label] ** 0.5
     return replace(

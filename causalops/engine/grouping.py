@@ -7,14 +7,14 @@ from scipy.special import gammaln
 
 from causalops.engine.mixture import Labels, Mixture, Tally
 from causalops.engine.model import METRIC, SIGN_KINDS, Floats, softmax
-from causalops.engine.profile import CAUSE, RESULT, SUCCESS, TAG
+from causalops.engine.profile import CAUSE, CURE, FAILED, RESULT, TAG, TEMPORARY
+from causalops.engine.table import Table
 
 MAX_MECHANISMS = 64
 MAX_WORKING_GROUPS = 110
-# The Chinese restaurant process's readiness to open a group.
-OPENNESS = 2.0
 ROUNDS = 3
-ALL_KINDS = "".join((*SIGN_KINDS, CAUSE, RESULT))
+
+ALL_KINDS = "".join((*SIGN_KINDS, CAUSE, RESULT, CURE))
 
 
 def group(mixture: Mixture, random: np.random.Generator) -> Labels:
@@ -31,11 +31,17 @@ def shares(mixture: Mixture, labels: Labels) -> Floats:
     """Cases by groups, and a last column for a group of its own."""
     tally = mixture.tally_of(labels)
     scores = mixture.held_out(labels, tally, ALL_KINDS)[0] + log_sizes(labels, tally)
-    return softmax(np.column_stack([scores, np.full(len(labels), np.log(OPENNESS))]))
+    return softmax(np.column_stack([scores, np.full(len(labels), _log_openness(mixture))]))
 
 
 def log_sizes(labels: Labels, tally: Tally) -> Floats:
     return np.log(np.maximum(tally.sizes - np.eye(len(tally.sizes))[labels], 1e-30))
+
+
+def _log_openness(mixture: Mixture) -> float:
+    """The readiness to open a group. It peaks on short histories, where a wrong merge costs most."""
+    cases = len(mixture.table.cells)
+    return float(np.log(max(min(cases**2 / 50, 1300 / cases), 0.5 if cases < 50 else 2.0)))
 
 
 def _renumber(labels: Labels) -> Labels:
@@ -49,15 +55,16 @@ def _filled(mixture: Mixture, columns: Labels) -> Labels:
 
 
 def _fixes(mixture: Mixture) -> Labels:
-    table = mixture.table
-    return _filled(mixture, table.starts[mixture.block_kinds == RESULT] + SUCCESS)
+    return _filled(mixture, np.flatnonzero(mixture.table.kinds == CURE))
 
 
 def _first_guess(mixture: Mixture, random: np.random.Generator) -> Labels:
-    """By cause where there is one. Otherwise too finely, by look and by fix: merging is easier than splitting."""
+    """By cause where there is one. Otherwise too finely, by look and by fix: merging is easier than
+    splitting.
+    """
     table = mixture.table
     causes = _filled(mixture, np.flatnonzero(table.kinds == CAUSE))
-    named = np.array([bool(token) for token in table.tokens]) & ~np.isin(table.kinds, (CAUSE, RESULT))
+    named = np.array([bool(token) for token in table.tokens]) & ~np.isin(table.kinds, (CAUSE, RESULT, CURE))
     signs = np.hstack([table.cells[:, named] - table.base_rates[named], 0.4 * table.values])
     looks = _k_means(signs, int(np.clip(np.sqrt(len(causes)) / 1.5, 2, 14)), random)
     unlabelled = causes.max() + 1 + _renumber(looks * 1000 + _fixes(mixture))
@@ -103,19 +110,37 @@ def _reassign(mixture: Mixture, labels: Labels, random: np.random.Generator) -> 
 
 def _merge_gain(mixture: Mixture, by_sign: Floats, first: Tally, second: Tally) -> Floats:
     prior = (
-        gammaln(first.sizes + second.sizes) - gammaln(first.sizes) - gammaln(second.sizes) - np.log(OPENNESS)
+        gammaln(first.sizes + second.sizes)
+        - gammaln(first.sizes)
+        - gammaln(second.sizes)
+        - _log_openness(mixture)
     )
     return by_sign.sum(axis=1) + prior
 
 
 def _reunion_gain(mixture: Mixture, by_sign: Floats, first: Tally, second: Tally) -> Floats:
-    """A spoiler or a change of fix splits one cause in two. Rules need both halves together."""
+    """A spoiler or a change of fix splits one mechanism in two. Rules need both halves together."""
+    table = mixture.table
     kinds = np.append(mixture.block_kinds, [METRIC] * len(mixture.within))
-    causes = mixture.table.kinds == CAUSE
-    ours, theirs = first.counts[:, causes], second.counts[:, causes]
-    agreement = (ours * theirs).sum(axis=1) / np.maximum(ours.sum(axis=1) * theirs.sum(axis=1), 1)
-    signs = by_sign[:, kinds != RESULT].sum(axis=1) - by_sign[:, kinds == TAG].min(axis=1, initial=0)
-    return np.where(agreement > 0.6, _merge_gain(mixture, signs[:, None], first, second), -1.0)
+    ours, theirs = (half.counts[:, table.kinds == CAUSE] for half in (first, second))
+    pairs = ours.sum(axis=1) * theirs.sum(axis=1)
+    same_cause = (ours * theirs).sum(axis=1) > 0.6 * pairs
+    signs = by_sign[:, ~np.isin(kinds, (RESULT, CURE))].sum(axis=1)
+    signs -= by_sign[:, kinds == TAG].min(axis=1, initial=0)
+    spoiled = (pairs == 0) & (_is_spoiled(table, first, second) | _is_spoiled(table, second, first))
+    return np.where(
+        same_cause, signs + 2 + np.minimum(first.sizes, second.sizes) / 2, np.where(spoiled, signs, -1)
+    )
+
+
+def _is_spoiled(table: Table, usual: Tally, odd: Tally) -> np.ndarray:
+    """Whether exactly one tag sets the odd group apart, and the usual group's fix keeps failing there."""
+    tags = table.starts[table.kinds[table.starts] == TAG]
+    gaps = odd.counts[:, tags] / odd.sizes[:, None] - usual.counts[:, tags] / usual.sizes[:, None]
+    marked = (gaps > 0.75).any(axis=1) & ((np.abs(gaps) > 0.5).sum(axis=1) == 1)
+    successes = table.starts[table.kinds[table.starts] == RESULT]
+    fails = odd.counts[:, successes + TEMPORARY] + odd.counts[:, successes + FAILED]
+    return marked & ((usual.counts[:, successes] > usual.sizes[:, None] / 2) & (fails >= 2)).any(axis=1)
 
 
 def _merge(
@@ -126,7 +151,7 @@ def _merge(
         count = len(tally.sizes)
         if count < 2:
             break
-        affinity = np.eye(count)[labels].T @ mixture.held_out(labels, tally, ALL_KINDS.replace(RESULT, ""))[0]
+        affinity = np.eye(count)[labels].T @ mixture.held_out(labels, tally, "".join((*SIGN_KINDS, CAUSE)))[0]
         np.fill_diagonal(affinity, -np.inf)
         nearest = np.argsort(-affinity, axis=1, kind="stable")[:, : min(3, count - 1)]
         first, second = np.array(sorted({(min(a, b), max(a, b)) for a in range(count) for b in nearest[a]})).T
@@ -146,7 +171,9 @@ def _merge(
 
 
 def _split(mixture: Mixture, labels: Labels, random: np.random.Generator) -> Labels:
-    """Parts the cases that a group's usual fix cured from the rest. Merging undoes it if nothing else differs."""
+    """Parts the cases that a group's usual fix cured from the rest. Merging undoes it if nothing else
+    differs.
+    """
     fixes = _fixes(mixture)
     result = labels.copy()
     sizes = np.bincount(labels)

@@ -8,15 +8,19 @@ from scipy.special import gammaln
 
 from causalops.engine.mentions import Mentions
 from causalops.engine.model import LISTED_KINDS, METRIC, Floats, log_density, softmax
-from causalops.engine.profile import CAUSE, RESULT, WORD
+from causalops.engine.profile import CAUSE, CURE, RESULT, WORD
 from causalops.engine.table import Table
 
 Labels = NDArray[np.intp]
 
 # How firmly a mechanism's services, causes and so on are held to the common mix.
-STRENGTHS = np.array([0.4, 1.2, 3.5, 12.0, 60.0, 600.0])
-_STRENGTH_PRIORS = {CAUSE: [0.9, 0.07, 0.02, 0.005, 0.003, 0.002], RESULT: [0.1, 0.7, 0.2, 1e-9, 1e-9, 1e-9]}
-_EVEN_PRIOR = [1 / 6] * 6
+STRENGTHS = np.array([0.1, 0.4, 1.2, 3.5, 12.0, 60.0, 600.0])
+_STRENGTH_PRIORS = {
+    CAUSE: [0.9, 0.09, 1e-3, 1e-5, 1e-5, 1e-5, 1e-5],
+    CURE: [0.02, 0.6, 0.3, 0.07, 0.01, 1e-9, 1e-9],
+    RESULT: [1e-9, 0.1, 0.7, 0.2, 1e-9, 1e-9, 1e-9],
+}
+_EVEN_PRIOR = [0.04] + [0.16] * 6
 # The share of a metric's variance that lies within mechanisms.
 WITHIN_SHARES = np.array([0.01, 0.03, 0.07, 0.15, 0.3, 0.5, 0.7, 0.87, 0.995])
 WRONG_CAUSE_RATE = 0.05
@@ -56,7 +60,7 @@ class Mixture:
         self._causes = np.flatnonzero(table.kinds == CAUSE)
         self._strength_priors = np.log([_STRENGTH_PRIORS.get(kind, _EVEN_PRIOR) for kind in kinds[listed:]])
         self.mentions = Mentions(table.base_rates[self._hits], kinds[:listed] == WORD)
-        self.strengths = np.where(np.isin(kinds[listed:], (CAUSE, RESULT)), 1.0, 4.0)
+        self.strengths = np.exp(np.exp(self._strength_priors) @ np.log(STRENGTHS))
         self.within = np.full(len(table.metrics), 0.6)
 
     def tally(self, shares: np.ndarray) -> Tally:
@@ -118,7 +122,9 @@ class Mixture:
         return between * sums / pooled, np.sqrt(self.within * (1 + between / pooled))
 
     def held_out(self, labels: Labels, tally: Tally, *kind_sets: str) -> Floats:
-        """Sets of kinds by cases by groups: log likelihood ratios, with each case left out of its own group."""
+        """Sets of kinds by cases by groups: log likelihood ratios, with each case left out of its own
+        group.
+        """
         table, rows, groups = self.table, np.arange(len(labels)), len(tally.sizes)
         both = np.log(np.vstack([self.rates(tally), self.rates(tally, held_out=1)]) / table.base_rates)
         result = np.zeros((len(kind_sets), len(labels), groups))

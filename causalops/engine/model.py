@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from causalops.engine.profile import CAUSE, RELEASE, RESULT, SERVICE, TAG, WORD
+from causalops.engine.profile import CAUSE, CURE, RELEASE, RESULT, SERVICE, TAG, WORD
 
 if TYPE_CHECKING:
     from causalops.engine.segment import Segment
@@ -111,7 +111,11 @@ class Model:
 
     @cached_property
     def token_weights(self) -> Floats:
-        weight_of = dict(zip(SIGN_KINDS, self.kind_weights, strict=True)) | {CAUSE: 1.0, RESULT: 1.0}
+        weight_of = dict(zip(SIGN_KINDS, self.kind_weights, strict=True)) | {
+            CAUSE: 1.0,
+            RESULT: 1.0,
+            CURE: 0.7,
+        }
         return np.array([weight_of[token[0]] for token in self.tokens])
 
     @cached_property

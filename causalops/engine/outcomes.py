@@ -223,8 +223,12 @@ class _Accounts:
         moments /= divided[..., None]
         times = len(now) - count
         shared = SHARED_SPOILER_PRIOR * self.suspicion @ (steady_moments[:, _IS_FIX] + 1e-3)
-        priors = np.append(shared / (steady_moments[:, _IS_FIX] + 1e-3).sum(), [CHANGE_PRIOR / (times or 1)] * times)
-        odds = np.log(divided / steady).sum(axis=1) + np.log(priors / (1 - SHARED_SPOILER_PRIOR - CHANGE_PRIOR))
+        priors = np.append(
+            shared / (steady_moments[:, _IS_FIX] + 1e-3).sum(), [CHANGE_PRIOR / (times or 1)] * times
+        )
+        odds = np.log(divided / steady).sum(axis=1) + np.log(
+            priors / (1 - SHARED_SPOILER_PRIOR - CHANGE_PRIOR)
+        )
         each = np.exp(odds - np.logaddexp.reduce(np.append(odds, 0.0)))
         undivided = max(0.0, 1 - each.sum())
 

@@ -15,7 +15,7 @@ DAY_SECONDS = 86_400
 FRESH_RELEASE_SECONDS = 2 * 3600
 
 # A token is one of these letters and a term.
-TAG, WORD, SERVICE, RELEASE, CAUSE, RESULT, HINDSIGHT_WORD, FORBIDS = "twsrcoxn"
+TAG, WORD, SERVICE, RELEASE, CAUSE, RESULT, CURE, HINDSIGHT_WORD, FORBIDS = "twsrcofxn"
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +86,7 @@ def profile(case: Case, now: float | None = None) -> Profile:
     tokens = [TAG + tag for tag in tags] + _word_tokens(case, tags) + [RELEASE + release]
     tokens += [kind + value for kind, value in ((SERVICE, service), (CAUSE, cause)) if value]
     tokens += [result_token(trial.action, trial.outcome) for trial in trials if trial.action != "other"]
+    tokens += [CURE + t.action for t in trials if t.outcome == SUCCESS and t.action != "other"][-1:]
     tokens += [FORBIDS + tag for attempt in case.attempts for tag in terms_of(attempt.not_when)]
     metrics = {
         terms.term(label): value for label, value in sorted(case.metrics.items()) if math.isfinite(value)

@@ -23,6 +23,8 @@ MIN_PROBABILITY = 0.015
 # Likeness below the first is no precedent at all; at the second it is a full one.
 UNLIKE, ALIKE = 0.22, 0.62
 PLAYBOOK_STRENGTH = 5.0
+# With less familiarity than this there is no precedent.
+WEAK_FAMILIARITY = 0.45
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,9 @@ def reason(query: Query, history: History, model: Model, context: Context) -> Be
     return Belief(actions, accounts, matches, familiarity)
 
 
-def suspicion(model: Model, actions: Sequence[str], mechanism: int | None) -> Callable[[Sequence[str]], Floats]:
+def suspicion(
+    model: Model, actions: Sequence[str], mechanism: int | None
+) -> Callable[[Sequence[str]], Floats]:
     def prior(conditions: Sequence[str]) -> Floats:
         weights = np.ones((len(conditions), len(actions)))
         for row, condition in enumerate(conditions):
@@ -118,13 +122,14 @@ def _shares(found: Diagnosis | None, matches: list[Match], model: Model) -> tupl
     if found is None:
         return 0.0, 0.97 * closeness
     known, competence = float(found.probabilities.sum()), model.skill * found.fullness
-    # Only a proven model, given a full report, may vouch for an incident or deny it against the nearest cases.
+    # Only a proven model, given a full report, may vouch for an incident or deny it against the nearest
+    # cases.
     familiarity = competence * known + (1 - competence) * closeness
     # A case added since the fit may be the only one of its kind, and the model cannot know of it.
     unexplained = [match.likeness for match in matches if match.explained < 0.5]
     newcomer = (1 - familiarity) * _closeness(max(unexplained, default=0.0)) ** 2
     familiarity = min(familiarity + newcomer, 0.985)
-    learned = min(familiarity, known) * (0.45 + 0.45 * competence if closeness else 1.0)
+    learned = min(familiarity, known) * (0.2 + 0.7 * competence if closeness else 1.0)
     return learned, (familiarity - learned) * bool(closeness)
 
 
@@ -137,7 +142,9 @@ def _with_text(found: Diagnosis, matches: list[Match], history: History, model: 
     return found.with_evidence((best - 0.3) * (model.recall_weight + 8 * (1 - model.skill * found.fullness)))
 
 
-def _situation(query: Query, model: Model, actions: tuple[str, ...], readings: list[general.Reading]) -> Situation:
+def _situation(
+    query: Query, model: Model, actions: tuple[str, ...], readings: list[general.Reading]
+) -> Situation:
     usual = general.chances_of_success(readings)
     habitual = np.array([model.fix_rate_of.get(action, model.untried_fix_rate) for action in actions])
     fix_chances = model.playbook_weight * (0.75 * usual + 0.02) + (1 - model.playbook_weight) * habitual
@@ -145,7 +152,13 @@ def _situation(query: Query, model: Model, actions: tuple[str, ...], readings: l
     latest = {trial.action: trial for trial in query.profile.trials if trial.action != "other"}
     tonight = [trial for trial in latest.values() if trial.action in actions]
     return Situation(
-        actions, fix_chances.clip(0.01, 0.6), model.roles, model.synonym_of, query.holds, query.absent, tonight
+        actions,
+        fix_chances.clip(0.01, 0.6),
+        model.roles,
+        model.synonym_of,
+        query.holds,
+        query.absent,
+        tonight,
     )
 
 
@@ -185,4 +198,6 @@ def _from_playbook(reading: general.Reading, share: float, situation: Situation)
     success = reading.chances[:, SUCCESS]
     squares = success * (success * PLAYBOOK_STRENGTH + 1) / (PLAYBOOK_STRENGTH + 1)
     likelihood = float(situation.likelihood(reading.chances))
-    return Account(share * reading.probability, Forecast(reading.chances, squares, likelihood), reading=reading)
+    return Account(
+        share * reading.probability, Forecast(reading.chances, squares, likelihood), reading=reading
+    )

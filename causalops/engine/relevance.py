@@ -51,14 +51,17 @@ class Match:
 
 
 def find(
-    query: Query, history: History, model: Model, context: Context, found: Diagnosis | None) -> list[Match]:
+    query: Query, history: History, model: Model, context: Context, found: Diagnosis | None
+) -> list[Match]:
     """Best first."""
     kinship = found.kinship() if found else np.zeros(len(history.alive))
     hits = defaultdict(list)
     for hit in sorted(context.recall.hits, key=lambda hit: (hit.rank, hit.signal, hit.key))[:MAX_HITS]:
         if hit.key in history:
             hits[hit.key].append(hit)
-    scorer = _Scorer(query, history, model, context, bool(hits), model.skill * found.fullness if found else 0.0)
+    scorer = _Scorer(
+        query, history, model, context, bool(hits), model.skill * found.fullness if found else 0.0
+    )
     rough = scorer.rough_scores(kinship)
     rows = {*history.best_rows(rough, SHORTLIST).tolist(), *map(history.row, hits)}
     # A person's rule must be found however old its incident is.
@@ -101,7 +104,14 @@ def service_nearness(service: str, dependencies: tuple[tuple[str, str], ...]) ->
 
 class _Scorer:
     def __init__(
-        self, query: Query, history: History, model: Model, context: Context, recalled: bool, competence: float) -> None:
+        self,
+        query: Query,
+        history: History,
+        model: Model,
+        context: Context,
+        recalled: bool,
+        competence: float,
+    ) -> None:
         self.competence = competence
         self.query, self.history, self.model, self.now = query, history, model, context.now
         self.own = own = query.profile
@@ -151,9 +161,13 @@ class _Scorer:
         tags = self._overlap(past) if self.tags else None
         metrics = self._metrics(past)
         cause = terms.overlap(own.cause, past.cause) if own.cause and past.cause else None
-        
+
         shape = _mean(
-            (tags, 0.5), (metrics, 0.6), (kinship, 2 * self.competence), (cause, 2.0), (text, 1.1 - self.structure)
+            (tags, 0.5),
+            (metrics, 0.6),
+            (kinship, 2 * self.competence),
+            (cause, 2.0),
+            (text, 1.1 - self.structure),
         )
         recalled = recall_score(hits, self.has_embeddings)
         # A part that the incident says nothing about is left out, and the rest share its weight.
@@ -179,7 +193,15 @@ class _Scorer:
             _mean(scored["conditions"], scored["causal_shape"]) * self.structure,
             0.8 * recalled * (1 - self.structure / 2),
         )
-        return Match(past, round(sum(s * w for s, w in scored.values()) / total, 6), likeness, parts, hits, max(recalled, text or 0.0), explained)
+        return Match(
+            past,
+            round(sum(s * w for s, w in scored.values()) / total, 6),
+            likeness,
+            parts,
+            hits,
+            max(recalled, text or 0.0),
+            explained,
+        )
 
     def _overlap(self, past: Profile) -> float:
         theirs = past.tags

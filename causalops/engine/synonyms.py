@@ -23,11 +23,12 @@ def find_synonyms(profiles: Sequence[Profile], near_terms: Sequence[NearTerms]) 
         for tag in (*profile.tags, profile.cause):
             cases[tag].add(row)
     pairs = {
-        (-pair.similarity, *sorted((terms.term(pair.first), terms.term(pair.second)))) for pair in near_terms
+        (-pair.similarity, tuple(sorted((terms.term(pair.first), terms.term(pair.second)))))
+        for pair in near_terms
     }
     head_of: dict[str, str] = {}
-    for distance, *pair in sorted(pairs)[:MAX_PAIRS]:
-        head, word = sorted((head_of.get(str(t), str(t)) for t in pair), key=lambda t: (-len(cases[t]), t))
+    for distance, pair in sorted(pairs)[:MAX_PAIRS]:
+        head, word = sorted((head_of.get(t, t) for t in pair), key=lambda t: (-len(cases[t]), t))
         if head == word or not word or not cases[word] or len(head_of) >= MAX_SYNONYMS:
             continue
         # Someone who writes both on one incident means two things.
@@ -36,7 +37,7 @@ def find_synonyms(profiles: Sequence[Profile], near_terms: Sequence[NearTerms]) 
         odds = _same_company(
             [profiles[r] for r in sorted(cases[head])], [profiles[r] for r in sorted(cases[word])]
         )
-        if odds + 15 * (-float(distance) - SURE_SIMILARITY) > 0:
+        if odds + 15 * (-distance - SURE_SIMILARITY) > 0:
             head_of = {term: head if to == word else to for term, to in head_of.items()} | {word: head}
             cases[head] |= cases[word]
     return head_of

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalops.engine.model import LISTED_KINDS, Floats, on_log_scale
-from causalops.engine.profile import CAUSE, RELEASE, RESULT, SERVICE, TAG, WORD, Profile, result_token
+from causalops.engine.profile import CAUSE, CURE, RELEASE, RESULT, SERVICE, TAG, WORD, Profile, result_token
 
-MAX_TOKENS = {TAG: 320, WORD: 160, SERVICE: 60, RELEASE: 4, CAUSE: 100}
+MAX_TOKENS = {TAG: 320, WORD: 160, SERVICE: 60, RELEASE: 4, CAUSE: 100, CURE: 48}
 MAX_ACTIONS = 48
 MAX_METRICS = 24
 SMALL_HISTORY = 80
@@ -34,8 +34,6 @@ class Table:
     measured: Floats
     new_tags_per_case: float
 
-    
-
 
 def tabulate(profiles: Sequence[Profile], synonyms: Mapping[str, str]) -> Table:
     same = {kind + word: kind + head for word, head in synonyms.items() for kind in (TAG, CAUSE)}
@@ -55,6 +53,8 @@ def tabulate(profiles: Sequence[Profile], synonyms: Mapping[str, str]) -> Table:
         present = starts[kinds[starts] == kind]
         cells[:, present + 1] = cells[:, present].any(axis=1, keepdims=True) - cells[:, present]
     totals = cells.sum(axis=0, dtype=np.float64) + 0.5
+    # A short history has not yet shown most of the causes and services that there are.
+    totals[[not token and kind in (CAUSE, SERVICE) for token, kind in zip(tokens, kinds, strict=True)]] += 6
     once = sum(count == 1 for token, count in seen.items() if token[0] == TAG)
     return Table(
         tokens,

@@ -13,19 +13,13 @@ _CAMEL_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-
 _CLAUSE_END = re.compile(r"[,;!?\n()]|[.:](?:\s|$)|\b(?:but|and|while|after|since)\b")
 _NEGATIONS = frozenset(["no", "not", "without", "never", "non", "neither", "nor"])
 _FILLERS = frozenset(["the", "an", "is", "are", "was", "were", "of", "has", "have", "been", "did", "does"])
-_COMMON = (
-    _FILLERS
-    | _NEGATIONS
-    | frozenset(
-        re.split(
-            " ",
-            "a about after again all also and any as at be because before being but by can could do during "
-            "for from had how i if in into it its just keep keeps may more on or our s seem seems should since so "
-            "some t than that their them then there these they this to too until us very we what when which "
-            "while who why will with would you",
-        )
-    )
-)
+_COMMON_WORDS = """
+    a about after again all also and any as at be because before being but by can could do during for from
+    had how i if in into it its just keep keeps may more on or our s seem seems should since so some t than
+    that their them then there these they this to too until us very we what when which while who why will
+    with would you
+"""
+_COMMON = _FILLERS | _NEGATIONS | frozenset(_COMMON_WORDS.split())
 # Embeddings place opposites close together, so these keep "climbing" apart from "flat".
 _DIRECTIONS = {
     1: "high higher climbing rising rise growing increasing increased up spike spiking elevated full "
