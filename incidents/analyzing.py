@@ -13,8 +13,10 @@ from causalops.engine.values import Case, Context, Recall
 from causalops.outbox.queueing import announce
 from causalops.plain import to_data
 from incidents.catalogue import dependencies, team_actions
+from incidents.consulting import Consultation
 from incidents.models.analyses import Analysis
 from incidents.models.incidents import Incident
+from incidents.narrative.queueing import queue_narrative
 from incidents.reasoning import Inputs
 from memory.fitting import load_model, model_for_analysis
 from memory.recall.builtin import Search, recall_cases
@@ -31,11 +33,14 @@ def analyze_case(
 ) -> Analysis:
     """Runs here and now. Of two runs with one `analysis_id`, the first to finish is kept."""
     workspace, now = actor.workspace, timezone.now()
+    hindsight = Consultation(workspace, case, mode, incident)
     snapshot = Snapshot(State.now(workspace)) if mode == Analysis.Mode.OFF else current_snapshot(workspace)
     fitted = None if mode == Analysis.Mode.OFF else model_for_analysis(snapshot)
     recall, report = _recall(snapshot, case) if mode == Analysis.Mode.ON else (Recall(), {})
     context = replace(standing_context(snapshot, now.timestamp()), recall=recall)
-    advice = Inputs(case, snapshot.history, load_model(fitted.pk) if fitted else None, context).advice()
+    local = Inputs(case, snapshot.history, load_model(fitted.pk) if fitted else None, context)
+    inputs = hindsight.added_to(local, snapshot)
+    advice = inputs.advice()
 
     with transaction.atomic():
         analysis, is_new = Analysis.objects.get_or_create(
@@ -50,13 +55,16 @@ def analyze_case(
                 "fitted_model": fitted,
                 "engine_version": engine.VERSION,
                 "case": to_data(case),
-                "context": to_data(context),
+                "context": to_data(inputs.context),
                 "advice": to_data(advice),
-                "report": report,
+                "report": {**report, **hindsight.report},
             },
         )
         if is_new:
+            queue_narrative(analysis)
             announce(workspace, ANALYSIS_STORED, analysis_id=str(analysis.pk))
+    if is_new:
+        hindsight.keep_listening(analysis, local, snapshot)
     return analysis
 
 

@@ -3,8 +3,12 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from django.utils import timezone
+
 from causalops.plain import to_data
+from incidents.models.afterwards import LateRecall, Narrative
 from incidents.models.analyses import Analysis
+from incidents.narrative.queueing import MAX_WAIT, NO_TURN
 from incidents.reasoning import recorded_advice
 
 _EMBEDDING_TROUBLE = {
@@ -16,6 +20,7 @@ _EMBEDDING_TROUBLE = {
 def analysis_data(analysis: Analysis) -> dict[str, Any]:
     advice = to_data(recorded_advice(analysis))
     recall = analysis.report.get("recall", {"embeddings": "off", "model": None, "pending_embeddings": 0})
+    hindsight = _hindsight(analysis)
     return {
         "id": str(analysis.pk),
         "incident": analysis.case["key"] or None,
@@ -26,11 +31,45 @@ def analysis_data(analysis: Analysis) -> dict[str, Any]:
         "requires_human_approval": True,
         **advice,
         "similar": [{**past, "started_at": _iso(past["started_at"])} for past in advice["similar"]],
-        "uncertainties": [*advice["uncertainties"], *_recall_caveats(recall)],
+        "uncertainties": [*advice["uncertainties"], *_recall_caveats(recall), *_hindsight_caveats(hindsight)],
         "related": analysis.report.get("related", []),
         "recall": recall,
-        "hindsight": {"enabled": False, "status": "off"},
-        "narrative": {"status": "off", "author": "template"},
+        "hindsight": hindsight,
+        "narrative": _narrative(analysis),
+    }
+
+
+def _hindsight(analysis: Analysis) -> dict[str, Any]:
+    report = analysis.report.get("hindsight")
+    if report is None:
+        return {"enabled": False, "status": "off", "refresh_available": False}
+    late = LateRecall.objects.filter(analysis=analysis, changes_advice=True)
+    return {"enabled": True, **report, "refresh_available": report["status"] == "timeout" and late.exists()}
+
+
+def _hindsight_caveats(hindsight: dict[str, Any]) -> list[str]:
+    if hindsight["status"] in ("timeout", "unavailable"):
+        return [f"{hindsight['problem']} This rests on built-in recall alone, so it may miss precedents."]
+    if hindsight.get("behind"):
+        return ["Hindsight has yet to receive some of memory; only built-in recall could find that part."]
+    return []
+
+
+def _narrative(analysis: Analysis) -> dict[str, Any]:
+    """Every text in it is the model's. Where it has none, the template's text in the analysis stands."""
+    row = Narrative.objects.filter(analysis=analysis).first() or Narrative(status=Narrative.Status.OFF)
+    if row.status == Narrative.Status.PENDING and row.created_at < timezone.now() - MAX_WAIT:
+        row.status, row.problem = Narrative.Status.FAILED, NO_TURN
+    empty = {"hypothesis": None, "causal_chain": [], "uncertainties": [], "branches": {}, "idea": None}
+    call = ("model", "prompt_hash", "prompt_tokens", "completion_tokens", "latency_ms")
+    return {
+        "status": str(row.status),
+        "author": "model" if row.passages else "template",
+        **empty,
+        **row.passages,
+        "problem": row.problem,
+        "discarded": row.discarded,
+        **{name: getattr(row, name) if row.model else None for name in call},
     }
 
 

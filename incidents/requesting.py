@@ -12,8 +12,10 @@ from incidents.analyzing import analyze_case
 from incidents.catalogue import dependencies, team_actions
 from incidents.models.analyses import Analysis
 from incidents.models.incidents import Incident
+from incidents.narrative.queueing import insist_on_narrative
 from incidents.records import incident_case
 from memory import embedding
+from memory.hindsight import client as hindsight
 from memory.revisions import head_revision
 
 QUEUE_WAIT_SECONDS = 0.3
@@ -29,7 +31,9 @@ def memory_mode(name: str | None) -> str:
 
 def request_analysis(incident: Incident, mode: str, *, actor: Actor) -> Analysis:
     actor.require(Ability.ANALYZE)
-    return _from_worker_or_here(incident, mode, actor)
+    analysis = _from_worker_or_here(incident, mode, actor)
+    insist_on_narrative(analysis)
+    return analysis
 
 
 def current_analysis(incident: Incident, mode: str, *, actor: Actor) -> Analysis:
@@ -51,6 +55,7 @@ def standing_analysis(incident: Incident, mode: str) -> Analysis | None:
         and latest.case == to_data(incident_case(incident))
         and latest.context["dependencies"] == to_data(dependencies(workspace))
         and latest.context["actions"] == [to_data(action) for action in team_actions(workspace)]
+        and (mode != Analysis.Mode.ON or "hindsight" in latest.report or not hindsight.is_enabled())
         and not (
             latest.report.get("recall", {}).get("embeddings") == "loading" and embedding.status() == "ok"
         )
@@ -68,7 +73,8 @@ def _from_worker_or_here(incident: Incident, mode: str, actor: Actor) -> Analysi
         analysis_id=str(analysis_id),
         requested_by=actor.name,
     )
-    wait_for(job, queue_seconds=QUEUE_WAIT_SECONDS, work_seconds=WORKER_WAIT_SECONDS)
+    recall_seconds = hindsight.service().deadline_seconds if hindsight.is_enabled() else 0
+    wait_for(job, queue_seconds=QUEUE_WAIT_SECONDS, work_seconds=WORKER_WAIT_SECONDS + recall_seconds)
     return Analysis.objects.filter(pk=analysis_id).first() or analyze_case(
         incident_case(incident), mode, actor=actor, incident=incident, analysis_id=analysis_id
     )

@@ -1,0 +1,14 @@
+from causalops.llm import MAX_DEADLINE_SECONDS
+from causalops.models.workspaces import Workspace
+from causalops.outbox.queueing import enqueue
+from causalops.outbox.registry import job
+from incidents.narrative.queueing import NARRATE_JOB
+from incidents.narrative.writing import pending, write_next
+
+
+# With no arguments, a workspace has one of these running at most, so a slow model holds just one worker.
+@job(NARRATE_JOB, lease_seconds=MAX_DEADLINE_SECONDS + 30, max_tries=3)
+def narrate(workspace: Workspace) -> None:
+    write_next(workspace)
+    if pending(workspace).exists():
+        enqueue(workspace, NARRATE_JOB)

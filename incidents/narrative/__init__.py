@@ -1,0 +1,1 @@
+"""The language model's account of an analysis: written after the ranking, and checked by code."""

@@ -1,0 +1,77 @@
+"""Asking the model about the analyses that wait, one at a time and newest first."""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from causalops import llm
+from causalops.engine.values import Case
+from causalops.models.workspaces import Workspace
+from causalops.outside import OutsideError
+from causalops.plain import from_data
+from incidents.models.afterwards import Narrative
+from incidents.models.analyses import Analysis
+from incidents.models.incidents import Incident
+from incidents.narrative.checking import Checker, Draft
+from incidents.narrative.prompting import narrative_prompt
+from incidents.narrative.queueing import MAX_WAIT, NO_TURN
+from incidents.reasoning import recorded_advice
+from incidents.requesting import standing_analysis
+
+MAX_SKIPPED_PER_TURN = 200
+Status = Narrative.Status
+
+
+def pending(workspace: Workspace) -> QuerySet[Narrative]:
+    return Narrative.objects.filter(workspace=workspace, status=Status.PENDING)
+
+
+def write_next(workspace: Workspace) -> None:
+    """Makes one call at most."""
+    pending(workspace).filter(created_at__lt=timezone.now() - MAX_WAIT).update(
+        status=Status.FAILED, problem=NO_TURN
+    )
+    in_line = pending(workspace).order_by("-requested", "-created_at")
+    for narrative in in_line[:MAX_SKIPPED_PER_TURN]:
+        row = pending(workspace).filter(pk=narrative.pk)
+        if narrative.requested or _stands(narrative.analysis):
+            row.update(**_written(narrative.analysis))
+            return
+        row.filter(requested=False).update(
+            status=Status.OFF, problem="The analysis was outdated before its turn."
+        )
+
+
+def _stands(analysis: Analysis) -> bool:
+    return analysis.incident is None or standing_analysis(analysis.incident, analysis.mode) == analysis
+
+
+def _written(analysis: Analysis) -> dict[str, Any]:
+    if not llm.is_enabled():
+        return {"status": Status.FAILED, "problem": "The worker has no language model set."}
+    workspace, advice = analysis.workspace, recorded_advice(analysis)
+    prompt = narrative_prompt(from_data(Case, analysis.case), advice, llm.prompt_budget_tokens())
+    # Most new revisions leave an incident's evidence as it was, and the same words then cost nothing.
+    alike = Narrative.objects.filter(
+        workspace=workspace, status=Status.DONE, model=llm.model_name(), prompt_hash=prompt.hash()
+    )
+    if earlier := alike.values("status", "passages", "discarded", "model", "prompt_hash").first():
+        return {**earlier, "prompt_tokens": 0, "completion_tokens": 0, "latency_ms": 0}
+    try:
+        answer = llm.ask(workspace, prompt, Draft)
+    except OutsideError as error:
+        call = asdict(error.call) if isinstance(error, llm.ModelError) else {}
+        return {"status": Status.FAILED, "problem": str(error), **call}
+
+    named = Incident.objects.filter(workspace=workspace, key__in=answer.reply.names())
+    checker = Checker(prompt, advice, list(named.values_list("key", flat=True)))
+    passages = checker.passages(answer.reply)
+    return {
+        "status": Status.DONE if passages else Status.FAILED,
+        "problem": "" if passages else "Nothing that the language model wrote passed the checks.",
+        "passages": passages,
+        "discarded": checker.discarded,
+        **asdict(answer.call),
+    }

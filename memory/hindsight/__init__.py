@@ -1,0 +1,1 @@
+"""Hindsight as an index of memory: filled from the database, and never trusted beyond a document id."""

@@ -1,0 +1,43 @@
+import logging
+
+from django.utils import timezone
+
+from causalops.models.workspaces import Workspace
+from causalops.outbox.queueing import enqueue
+from causalops.outbox.registry import job
+from causalops.outside import OutsideError
+from memory.hindsight import client
+from memory.hindsight.backlog import bank_of, waiting
+from memory.hindsight.recalling import SYNC_JOB
+from memory.hindsight.syncing import PATIENT_RETAIN_SECONDS, BusyError, sync
+from memory.revisions import MEMORY_WRITTEN
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 3
+
+
+# The periodic run picks up what was written before Hindsight was set up, or by a process without its address.
+@job(
+    SYNC_JOB,
+    on=(MEMORY_WRITTEN,),
+    every_seconds=30,
+    lease_seconds=2 * PATIENT_RETAIN_SECONDS,
+    max_tries=None,
+    enabled=client.is_enabled,
+)
+def send_to_hindsight(workspace: Workspace) -> None:
+    """An outage is no failure of the job: backing off would delay delivery once Hindsight is back."""
+    if not client.is_enabled():
+        return
+    was_failing = bool(bank_of(workspace).problem)
+    try:
+        sync(workspace)
+    except (OutsideError, BusyError) as error:
+        if isinstance(error, OutsideError) and not was_failing:
+            logger.warning("%s %s What it lacks waits in the database.", error, error.fix)
+        enqueue(workspace, SYNC_JOB, delay_seconds=RETRY_SECONDS)
+        return
+    if waiting(workspace).exists():
+        is_due = waiting(workspace).filter(due_at__lte=timezone.now()).exists()
+        enqueue(workspace, SYNC_JOB, delay_seconds=0 if is_due else RETRY_SECONDS)
