@@ -3,8 +3,11 @@ from typing import Any
 from django.urls import path
 
 from causalops.access import Ability, Actor
+from causalops.plain import to_data
 from causalops.workspaces import find
 from frontend.endpoint import PAGING, Endpoint, each, operation, page_of
+from ledger.forensics.blast import REQUEST_SECONDS
+from ledger.forensics.repair import preview_repair
 from ledger.retracting import Retraction, retract
 from memory.models.store import Source
 from memory.sources import published_sources, source_data
@@ -18,14 +21,23 @@ class Sources(Endpoint):
         )
 
 
+class Impact(Endpoint):
+    @operation(Ability.READ)
+    def get(self, actor: Actor, source_id: str) -> dict[str, Any]:
+        """What retracting it would withdraw and restore, and each affected decision before and after."""
+        return to_data(preview_repair(find(Source, actor.workspace, pk=source_id), seconds=REQUEST_SECONDS))
+
+
 class Retract(Endpoint):
     @operation(Ability.CURATE, body=Retraction)
     def post(self, actor: Actor, retraction: Retraction, source_id: str) -> dict[str, Any]:
         source = retract(find(Source, actor.workspace, pk=source_id), retraction, actor=actor)
-        return {**source_data(source), "revision": source.retracted_revision}
+        repair = to_data(preview_repair(source, seconds=REQUEST_SECONDS))
+        return {**source_data(source), "revision": source.retracted_revision, **repair}
 
 
 urlpatterns = [
     path("api/sources", Sources.as_view()),
+    path("api/sources/<str:source_id>/impact", Impact.as_view()),
     path("api/sources/<str:source_id>/retract", Retract.as_view()),
 ]

@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.urls import path
+
+from causalops.access import Ability, Actor
+from causalops.plain import to_data
+from causalops.workspaces import find
+from frontend.endpoint import Endpoint, operation
+from incidents.models.analyses import Analysis
+from ledger.forensics.blast import REQUEST_SECONDS
+from ledger.forensics.investigation import investigate
+from ledger.forensics.replay import replay
+from ledger.models.decisions import Decision
+
+
+class ReplayAnalysis(Endpoint):
+    @operation(Ability.ANALYZE)
+    def post(self, actor: Actor, analysis_id: str) -> dict[str, Any]:
+        return to_data(replay(find(Analysis, actor.workspace, pk=analysis_id)))
+
+
+class Investigate(Endpoint):
+    @operation(Ability.ANALYZE)
+    def post(self, actor: Actor, decision_id: str) -> dict[str, Any]:
+        return to_data(investigate(find(Decision, actor.workspace, pk=decision_id), seconds=REQUEST_SECONDS))
+
+
+urlpatterns = [
+    path("api/analyses/<str:analysis_id>/replay", ReplayAnalysis.as_view()),
+    path("api/decisions/<str:decision_id>/investigate", Investigate.as_view()),
+]

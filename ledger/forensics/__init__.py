@@ -1,0 +1,1 @@
+"""Why was this advice wrong? Replay, a verdict, the write behind it, its reach, and the repair."""

@@ -1,0 +1,95 @@
+"""A probe asks what an analysis would have said on another state of memory.
+
+Recall, stated rules and the model are all recomputed for that state, so influence through any of them
+counts. Hindsight cannot be asked about the past, and is left out.
+"""
+
+from dataclasses import replace
+from uuid import UUID
+
+from causalops.engine.advice import Advice
+from causalops.engine.history import History
+from causalops.engine.model import Model
+from causalops.engine.values import Case, Context, Recall
+from causalops.models.workspaces import Workspace
+from causalops.plain import from_data
+from incidents.models.analyses import Analysis
+from incidents.reasoning import Inputs
+from memory.fitting import fit_snapshot
+from memory.models.store import Memory
+from memory.recall.builtin import builtin_recall
+from memory.snapshot import Snapshot, current_snapshot
+from memory.state import State
+
+WITHOUT_HINDSIGHT = "Probes recompute built-in recall, stated rules and the model. They do not ask Hindsight."
+# A rough probe keeps a model until this share of the cases has changed.
+ROUGH_SHARE = 0.05
+
+
+def state_read_by(analysis: Analysis) -> State:
+    return State(analysis.workspace, analysis.memory_revision)
+
+
+def first_action(advice: Advice) -> str:
+    return advice.branches[0].action
+
+
+class Prober:
+    """Moves one snapshot from state to state, so a probe reads only what differs from the last."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._snapshot = current_snapshot(workspace)
+        self.head = self._snapshot.state
+        self._models: dict[State, Model] = {}
+        self._answers: dict[tuple[UUID, State], Advice] = {}
+        self.probes = 0
+
+    def advice(self, analysis: Analysis, state: State, *, rough: bool = False) -> Advice:
+        if known := self._answers.get((analysis.pk, state)):
+            return known
+        advice = self.advice_in(from_data(Context, analysis.context), analysis, state, rough=rough)
+        if not rough:
+            self._answers[analysis.pk, state] = advice
+        return advice
+
+    def advice_in(self, context: Context, analysis: Analysis, state: State, *, rough: bool = False) -> Advice:
+        """`context` gives the time, the services and the team's actions."""
+        self.probes += 1
+        incident = from_data(Case, analysis.case)
+        if analysis.mode == Analysis.Mode.OFF:
+            return Inputs(incident, History(), None, replace(context, recall=Recall(), rules=())).advice()
+        snapshot = self.snapshot(state)
+        context = replace(
+            context,
+            recall=builtin_recall(snapshot, incident) if analysis.mode == Analysis.Mode.ON else Recall(),
+            rules=tuple(sorted(snapshot.rules.values(), key=lambda rule: rule.id)),
+        )
+        return Inputs(incident, snapshot.history, self._model(snapshot, context.now, rough), context).advice()
+
+    def snapshot(self, state: State) -> Snapshot:
+        self._snapshot = self._snapshot.moved_to(state)
+        return self._snapshot
+
+    def _model(self, snapshot: Snapshot, now: float, rough: bool) -> Model | None:
+        state = snapshot.state
+        if not len(snapshot.history):
+            return None
+        if state not in self._models:
+            if rough and (recent := self._recent_model(snapshot)):
+                return recent
+            self._models[state] = fit_snapshot(snapshot, now)
+        return self._models[state]
+
+    def _recent_model(self, snapshot: Snapshot) -> Model | None:
+        """Never one that has seen the future, or a source that this state leaves out."""
+        state = snapshot.state
+        earlier = [
+            other
+            for other in self._models
+            if other.excluded_sources == state.excluded_sources and other.revision <= state.revision
+        ]
+        if not earlier:
+            return None
+        latest = max(earlier, key=lambda other: other.revision)
+        changes = state.touched_since(latest).filter(form=Memory.Form.CASE).count()
+        return self._models[latest] if changes <= ROUGH_SHARE * len(snapshot.history) else None

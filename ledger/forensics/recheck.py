@@ -1,0 +1,24 @@
+"""Past decisions, run again on today's memory and today's engine."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.utils import timezone
+
+from causalops.models.workspaces import Workspace
+from incidents.analyzing import standing_context
+from ledger.forensics.changes import Change, decisions_of
+from ledger.forensics.probing import Prober
+
+BATCH_DECISIONS = 100
+
+
+def recheck(workspace: Workspace, *, since: datetime | None = None) -> Iterator[Change]:
+    """Every decision, changed or not, oldest first. An incident's own outcome never counts toward its advice."""
+    prober = Prober(workspace)
+    context = standing_context(prober.snapshot(prober.head), timezone.now().timestamp())
+    decisions = decisions_of(workspace).order_by("approved_at")
+    for decision in (decisions.filter(approved_at__gte=since) if since else decisions).iterator(
+        BATCH_DECISIONS
+    ):
+        yield Change.of(decision, prober.advice_in(context, decision.analysis, prober.head))
