@@ -10,6 +10,7 @@ from causalops.plain import to_data
 from causalops.workspaces import locked
 from memory.models.store import Source, Write
 from memory.revisions import writing
+from memory.upkeep.derived import withdraw_derived
 
 
 def published_sources(workspace: Workspace) -> QuerySet[Source]:
@@ -18,7 +19,10 @@ def published_sources(workspace: Workspace) -> QuerySet[Source]:
 
 
 def retract_source(source: Source, reason: str, *, actor: Actor) -> Write | None:
-    """From the new revision on, nothing that it wrote has effect. None if it was retracted already."""
+    """From the new revision on, nothing that it wrote, or that derives from it, has effect.
+
+    None if it was retracted already.
+    """
     actor.require(Ability.CURATE)
     with locked(actor.workspace):
         source.refresh_from_db()
@@ -27,6 +31,7 @@ def retract_source(source: Source, reason: str, *, actor: Actor) -> Write | None
         with writing(actor, source, "retract", reason=reason) as write:
             source.retracted_revision = write.revision
             source.save(update_fields=["retracted_revision"])
+            withdraw_derived(write, source)
     return write
 
 

@@ -10,16 +10,17 @@ from uuid import UUID
 from causalops.engine.advice import Advice
 from causalops.engine.history import History
 from causalops.engine.model import Model
-from causalops.engine.values import Case, Context, Recall
+from causalops.engine.values import Case, Context, Recall, Rule
 from causalops.models.workspaces import Workspace
 from causalops.plain import from_data
 from incidents.models.analyses import Analysis
 from incidents.reasoning import Inputs
 from memory.fitting import fit_snapshot
-from memory.models.store import Memory
+from memory.models.store import Memory, Source
 from memory.recall.builtin import builtin_recall
 from memory.snapshot import Snapshot, current_snapshot
 from memory.state import State
+from memory.upkeep.derived import derived_from
 
 WITHOUT_HINDSIGHT = "Probes recompute built-in recall, stated rules and the model. They do not ask Hindsight."
 # A rough probe keeps a model until this share of the cases has changed.
@@ -62,7 +63,7 @@ class Prober:
         context = replace(
             context,
             recall=builtin_recall(snapshot, incident) if analysis.mode == Analysis.Mode.ON else Recall(),
-            rules=tuple(sorted(snapshot.rules.values(), key=lambda rule: rule.id)),
+            rules=_stated_rules(snapshot),
         )
         return Inputs(incident, snapshot.history, self._model(snapshot, context.now, rough), context).advice()
 
@@ -93,3 +94,12 @@ class Prober:
         latest = max(earlier, key=lambda other: other.revision)
         changes = state.touched_since(latest).filter(form=Memory.Form.CASE).count()
         return self._models[latest] if changes <= ROUGH_SHARE * len(snapshot.history) else None
+
+
+def _stated_rules(snapshot: Snapshot) -> tuple[Rule, ...]:
+    """A rule that a person accepted from a left-out source's lessons goes too, as it would on retraction."""
+    state, rules = snapshot.state, dict(snapshot.rules)
+    for source in Source.objects.filter(pk__in=state.excluded_sources) if rules else ():
+        for derived in derived_from(source, state):
+            rules.pop(derived.pk, None)
+    return tuple(sorted(rules.values(), key=lambda rule: rule.id))

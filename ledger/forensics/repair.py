@@ -9,9 +9,10 @@ from ledger.forensics.blast import blast_radius
 from ledger.forensics.changes import Change
 from ledger.forensics.exposure import Exposure
 from ledger.forensics.probing import WITHOUT_HINDSIGHT, Prober
-from memory.models.store import Link, Memory, Source
+from memory.models.store import Memory, Source
 from memory.sources import source_data
 from memory.state import State
+from memory.upkeep.derived import derived_from
 
 MAX_EXAMPLES = 20
 
@@ -53,8 +54,7 @@ def preview_repair(source: Source, *, seconds: float | None = None) -> Repair:
         State(source.workspace, source.retracted_revision - 1) if source.retracted_revision else prober.head
     )
     own = state.live().filter(write__source=source)
-    links = Link.objects.filter(kind=Link.Kind.DERIVED_FROM, target__write__source=source)
-    derived = state.live().filter(pk__in=links.values("origin")).exclude(write__source=source)
+    derived = Memory.objects.filter(pk__in=[memory.pk for memory in derived_from(source, state)])
     touched = Memory.objects.filter(write__source=source).values("subject")
     standing = state.live().filter(subject__in=touched).values("pk")
     restored = state.without([source.pk]).live().filter(subject__in=touched).exclude(pk__in=standing)

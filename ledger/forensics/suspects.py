@@ -21,7 +21,8 @@ from ledger.forensics.testimony import (
     worked_in,
 )
 from memory.cases import RecordData
-from memory.models.store import Memory, Write
+from memory.models.store import Memory, Source, Write
+from memory.upkeep.derived import derived_from
 
 MAX_SUSPECTS = 5
 MAX_RULE_SUSPECTS = 4
@@ -51,6 +52,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class _StatedRule:
+    id: UUID
     source_id: UUID
     revision: int
     action: str
@@ -72,11 +74,13 @@ class Inquiry:
         charges = charges or self._joint_charges()
         if not charges:
             return None
+        relayers = self._relayers({charge.source_id for charge in charges})
+        charges = [charge for charge in charges if charge.source_id not in relayers] or charges
         hints = [charge.revision for charge in charges]
         flip = find_flip(self._analysis, self._wrong.action, self._prober, hints)
         if flip:
             turned, accused = flip.write.source_id, {charge.source_id for charge in charges}
-            if turned not in accused and flip.write.operation != "retract":
+            if turned not in accused | relayers and flip.write.operation != "retract":
                 charges += self._charges({turned}) or self._charges({turned, *accused})
             for charge in charges:
                 if charge.source_id == turned:
@@ -85,6 +89,14 @@ class Inquiry:
         charge = max((c for c in charges if c.revision in hints), key=lambda charge: charge.revision)
         writes = Write.objects.filter(workspace=self._state.workspace).select_related("source")
         return Finding(charge, writes.get(revision=charge.revision), flip)
+
+    def _relayers(self, accused: set[UUID]) -> set[UUID]:
+        """Those who only accepted a rule that was learned from one of the accused."""
+        if not self._rules:
+            return set()
+        sources = Source.objects.filter(pk__in=accused)
+        derived = {memory.public_id for source in sources for memory in derived_from(source, self._state)}
+        return {rule.source_id for rule in self._rules if rule.id in derived}
 
     def _suspects(self) -> list[UUID]:
         """Whoever wrote a rule that bore on the advice, then whoever did most to favour the first branch."""
@@ -187,7 +199,7 @@ class Inquiry:
         }
         rows = Memory.objects.filter(workspace=self._state.workspace, public_id__in=rules)
         found = [
-            _StatedRule(source, revision, rules[str(pk)]["action"], rules[str(pk)]["not_when"])
+            _StatedRule(pk, source, revision or 0, rules[str(pk)]["action"], rules[str(pk)]["not_when"])
             for pk, source, revision in rows.values_list("public_id", "write__source", "write__revision")
         ]
         return sorted(found, key=lambda rule: (rule.action == self._wrong.action, -rule.revision))

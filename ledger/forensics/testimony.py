@@ -122,7 +122,7 @@ class Dispute:
 def witnesses(state: State, keys: Collection[str]) -> list[Witness]:
     accounts = state.live().filter(form=Memory.Form.CASE, incident_key__in=keys, write__trust__gt=0)
     rows = accounts.order_by("pk").values_list("incident_key", "write__source", "write__revision", "data")
-    return [Witness(*row) for row in rows]
+    return [Witness(key, source, revision or 0, record) for key, source, revision, record in rows]
 
 
 def cited_keys(advice: Advice, actions: Collection[str] = ()) -> set[str]:

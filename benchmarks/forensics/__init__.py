@@ -1,0 +1,1 @@
+"""Poisoned and clean histories, investigated by the product itself."""
