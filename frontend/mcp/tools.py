@@ -1,0 +1,124 @@
+"""What an agent can ask. Docstrings and field descriptions are what its model reads."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+from pydantic import Field
+
+from causalops.access import Ability, Actor
+from causalops.environment import public_url
+from causalops.errors import InvalidInputError
+from causalops.models.workspaces import Role, Token
+from causalops.validation import parse
+from frontend.endpoint import MAX_OFFSET, token_actor
+from incidents.analyzing import analyze_case
+from incidents.models.incidents import Incident
+from incidents.presenting import analysis_data
+from incidents.records import find_incident, incident_record, incident_records, visible_incidents
+from incidents.requesting import current_analysis
+from ledger.chain import entries, entry_data
+from memory.cases import Account, to_case
+from memory.notes import KindName, Note, write_note
+from memory.presenting import written_data
+from memory.record import IncidentRecord
+from memory.search import Query, search_memories
+
+MAX_RESULTS = 100
+TITLE_CHARACTERS = 300
+
+Data = dict[str, Any]
+Limit = Annotated[int, Field(ge=1, le=MAX_RESULTS)]
+Offset = Annotated[int, Field(ge=0, le=MAX_OFFSET, description="The `next_offset` of the page before.")]
+
+
+def agent_for(token: Token) -> Actor:
+    """A person's token in an agent's hands gets no more than an agent's rights."""
+    actor = token_actor(token)
+    return actor if actor.role == Role.VIEWER else replace(actor, role=Role.AGENT)
+
+
+def analyze_incident(
+    actor: Actor,
+    key: Annotated[str, Field(description="A stored incident. Give this or `text`.")] = "",
+    text: Annotated[str, Field(description="What is happening: an alert, or what you see.")] = "",
+    service: Annotated[str, Field(description="With `text`: the service that is affected.")] = "",
+    memory: Annotated[
+        Literal["on", "structured", "off"], Field(description="`off` gives general advice, with no history.")
+    ] = "on",
+) -> Data:
+    """Rank the possible fixes for an incident by what worked, wore off and failed here before.
+
+    `branches` is best first, each with its chance of success, its evidence, and the conditions under which
+    not to do it (`not_when`). If `precedent` is "none", the branches are only general advice. Analysing
+    `text` opens no incident. A person must approve any action; for a stored incident, they do so at `url`.
+    """
+    actor.require(Ability.ANALYZE)
+    if bool(key.strip()) == bool(text.strip()):
+        raise InvalidInputError("Give either `key` or `text`.")
+    if key.strip():
+        incident = find_incident(actor.workspace, key.strip())
+        url = f"{public_url()}/incidents/{quote(incident.key)}"
+        return {**analysis_data(current_analysis(incident, memory, actor=actor)), "url": url}
+    record = parse(IncidentRecord, {"title": "Untitled", "description": text, "service": service})
+    # Cut after redaction, which would not know half a secret.
+    record.title = record.description.partition("\n")[0][:TITLE_CHARACTERS] or record.title
+    return analysis_data(analyze_case(to_case([Account(record.to_data())]), memory, actor=actor))
+
+
+def recall_memories(
+    actor: Actor,
+    query: Annotated[str, Field(description="Words to search for. With none, the newest come first.")] = "",
+    as_of: Annotated[
+        str | int, Field(description="A revision or an ISO 8601 time: search memory as it stood then.")
+    ] = "",
+    service: str = "",
+    limit: Limit = 10,
+    offset: Offset = 0,
+) -> Data:
+    """Search past incidents, rules, lessons and notes, best match first. Each names its source and trust."""
+    wanted = parse(Query, {"q": query, "as_of": as_of, "service": service})
+    found = search_memories(wanted, actor=actor, limit=limit + 1, offset=offset)
+    return {**_page(found.results, limit, offset), **found.summary()}
+
+
+def list_incidents(
+    actor: Actor, status: Literal["open", "resolved"] = "open", limit: Limit = 20, offset: Offset = 0
+) -> Data:
+    """List incidents, newest first, each with what has been tried and what came of it."""
+    incidents = visible_incidents(actor.workspace).filter(status=Incident.Status(status))
+    rows = list(incidents.order_by("-started_at", "-pk")[offset : offset + limit + 1])
+    return _page(incident_records(rows), limit, offset)
+
+
+def get_incident(actor: Actor, key: str) -> Data:
+    """Read one incident: its symptoms, conditions, metrics, release, and attempts with their outcomes."""
+    return incident_record(find_incident(actor.workspace, key))
+
+
+def read_ledger(actor: Actor, limit: Limit = 20, offset: Offset = 0) -> Data:
+    """Read what people approved and rejected, and the outcomes that they recorded, newest first."""
+    rows = entries(actor.workspace).reverse()[offset : offset + limit + 1]
+    return _page([entry_data(entry) for entry in rows], limit, offset)
+
+
+def propose_memory(
+    actor: Actor,
+    text: Annotated[str, Field(description="One fact, event or procedure, in words that stand alone.")],
+    kind: Annotated[KindName | None, Field(description="Read from the text if not given.")] = None,
+    service: str = "",
+    incident: Annotated[str, Field(description="The key of the incident that it tells of.")] = "",
+    supersedes: Annotated[str, Field(description="The id of the memory that this corrects.")] = "",
+) -> Data:
+    """Propose something to remember. It has no effect, and is not recalled, until a person accepts it."""
+    note = {"text": text, "kind": kind, "service": service, "incident": incident, "supersedes": supersedes}
+    return written_data(write_note(parse(Note, note), actor=actor))
+
+
+def _page(rows: list[Data], limit: int, offset: int) -> Data:
+    """Takes one row more than the page holds, if there is one."""
+    return {"results": rows[:limit], "next_offset": offset + limit if rows[limit:] else None}
+
+
+READING = (analyze_incident, recall_memories, list_incidents, get_incident, read_ledger)
+PROPOSING = (propose_memory,)
