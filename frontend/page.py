@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -16,7 +16,7 @@ from causalops.models.workspaces import Membership
 
 SESSION_WORKSPACE = "workspace"
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 def page(*, get: Ability | None = None, post: Ability | None = None) -> Callable[[View], View]:
@@ -27,7 +27,7 @@ def page(*, get: Ability | None = None, post: Ability | None = None) -> Callable
         @never_cache
         @require_http_methods(list(needs))
         @wraps(view)
-        def handle(request: HttpRequest, **path: Any) -> HttpResponse:
+        def handle(request: HttpRequest, **path: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
                 return redirect_to_login(request.get_full_path() if get else "/")
             try:

@@ -1,17 +1,81 @@
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
 from causalops.access import Ability, Actor
+from causalops.redaction import clean_text
+from causalops.validation import MAX_LABEL_CHARACTERS
 from frontend.page import page
 from frontend.paging import paged
+from incidents.models.analyses import Analysis
+from incidents.models.incidents import Attempt, Incident
 from incidents.records import visible_incidents
+
+MAX_SEARCH_WORDS = 10
+MAX_SERVICES_OFFERED = 300
+STATUSES = [*Incident.Status.choices, ("all", "All")]
 
 
 @page(get=Ability.READ)
 def incident_list(request: HttpRequest, actor: Actor) -> HttpResponse:
-    rows = visible_incidents(actor.workspace).order_by("-pk")
-    return render(request, "incidents/list.html", {"page": paged(request, rows)})
+    everything = visible_incidents(actor.workspace)
+    asked = {
+        name: clean_text(request.GET.get(name, "")[:MAX_LABEL_CHARACTERS])
+        for name in ("q", "service", "status")
+    }
+    if asked["status"] not in dict(STATUSES):
+        asked["status"] = Incident.Status.OPEN
+    found = _matching(everything, **asked)
+    newest = str(found.order_by("-pk").values_list("pk", flat=True).first())
+    if request.headers.get("HX-Request"):
+        is_same = request.GET.get("newest") == newest
+        return HttpResponse(status=204) if is_same else render(request, "incidents/changed.html", asked)
+    listed = paged(request, _with_progress(found).order_by("-started_at", "-pk"))
+    _add_advice(listed.rows)
+    services = everything.exclude(service="").order_by("service").values_list("service", flat=True).distinct()
+    context: dict[str, Any] = {
+        **asked,
+        "page": listed,
+        "newest": newest,
+        "statuses": STATUSES,
+        "services": [("", "Every service"), *((name, name) for name in services[:MAX_SERVICES_OFFERED])],
+        "has_history": everything.exists(),
+        "is_starting": not listed.rows
+        and not request.GET.keys() & asked.keys()
+        and not Analysis.objects.filter(workspace=actor.workspace).exists(),
+    }
+    return render(request, "incidents/list.html", context)
+
+
+def _matching(incidents: QuerySet[Incident], q: str, service: str, status: str) -> QuerySet[Incident]:
+    for word in q.split()[:MAX_SEARCH_WORDS]:
+        incidents = incidents.filter(
+            Q(key__icontains=word)
+            | Q(title__icontains=word)
+            | Q(service__icontains=word)
+            | Q(details__cause__icontains=word)
+            | Q(details__description__icontains=word)
+        )
+    incidents = incidents.filter(service=service) if service else incidents
+    return incidents if status == "all" else incidents.filter(status=status)
+
+
+def _with_progress(incidents: QuerySet[Incident]) -> QuerySet[Incident]:
+    analyses = Analysis.objects.filter(incident=OuterRef("pk"), mode=Analysis.Mode.ON).order_by("-created_at")
+    return incidents.annotate(
+        analysis_id=Subquery(analyses.values("pk")[:1]),
+        is_awaiting=Exists(Attempt.objects.filter(incident=OuterRef("pk"), outcome_at=None)),
+    )
+
+
+def _add_advice(incidents: list[Any]) -> None:
+    wanted = [incident.analysis_id for incident in incidents if incident.status == Incident.Status.OPEN]
+    advice = dict(Analysis.objects.filter(pk__in=wanted).values_list("pk", "advice"))
+    for incident in incidents:
+        incident.advice = advice.get(incident.analysis_id)
 
 
 urlpatterns = [path("", incident_list)]

@@ -1,0 +1,1 @@
+"""Work that the pages hand to a worker."""

@@ -1,0 +1,107 @@
+"""Settings: the team's services and its own actions."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+from django.views.generic import RedirectView
+
+from causalops.access import Ability, Actor
+from causalops.engine.actions import RISKS, describe
+from causalops.engine.values import BUILTIN_ACTIONS
+from causalops.redaction import clean_text
+from causalops.validation import parse
+from causalops.workspaces import find
+from frontend.forms import filled, form_page, lines
+from frontend.graph_layout import Drawing, Edge, Node, lay_out
+from frontend.page import page
+from frontend.paging import paged
+from incidents.catalogue import (
+    ActionDefinition,
+    ServiceDefinition,
+    action_names,
+    define_action,
+    define_service,
+    dependencies,
+    team_actions,
+)
+from incidents.forgetting import forget_service, reset_action
+from incidents.models.catalogue import Action, Service
+
+MAX_DRAWN_DEPENDENCIES = 60
+
+
+@page(get=Ability.READ, post=Ability.ADMINISTER)
+def services(request: HttpRequest, actor: Actor) -> HttpResponse:
+    rows = Service.objects.filter(workspace=actor.workspace).order_by("name")
+
+    def save() -> str:
+        if "remove" in request.POST:
+            forget_service(find(Service, actor.workspace, pk=request.POST["remove"]), actor=actor)
+            messages.success(request, "Removed. Its incidents stay.")
+        else:
+            given = {**filled(request, "name", "cost_per_minute"), "depends_on": lines(request, "depends_on")}
+            messages.success(
+                request, f"Saved {define_service(parse(ServiceDefinition, given), actor=actor).name}."
+            )
+        return request.path
+
+    def context() -> dict[str, Any]:
+        edited = rows.filter(name=clean_text(request.GET.get("edit", ""))).first()
+        return {
+            "page": paged(request, rows),
+            "edited": edited,
+            "drawing": _drawing(dependencies(actor.workspace)),
+        }
+
+    return form_page(request, "settings/services.html", save=save, context=context)
+
+
+@page(get=Ability.READ, post=Ability.ADMINISTER)
+def actions(request: HttpRequest, actor: Actor) -> HttpResponse:
+    def save() -> str:
+        if "reset" in request.POST:
+            reset_action(find(Action, actor.workspace, name=clean_text(request.POST["reset"])), actor=actor)
+            messages.success(request, "It has its built-in steps again.")
+        else:
+            given = filled(request, "name", "label", "risk", "reversibility", "runbook_url")
+            saved = define_action(
+                parse(ActionDefinition, {**given, "steps": lines(request, "steps")}), actor=actor
+            )
+            messages.success(request, f"Saved {saved.name}.")
+        return request.path
+
+    def context() -> dict[str, Any]:
+        own = {action.name: action for action in team_actions(actor.workspace)}
+        rows: list[dict[str, Any]] = [
+            {
+                "name": name,
+                "about": describe(name, list(own.values())),
+                "own": own.get(name),
+                "is_builtin": name in BUILTIN_ACTIONS,
+            }
+            for name in sorted(action_names(actor.workspace), key=lambda name: name not in own)
+        ]
+        return {
+            "page": paged(request, rows),
+            "edited": next((row for row in rows if row["name"] == request.GET.get("edit")), None),
+            "risks": [("", "Default"), *RISKS],
+            "reversibilities": [("", "Default"), "easy", "moderate", "hard"],
+        }
+
+    return form_page(request, "settings/actions.html", save=save, context=context)
+
+
+def _drawing(pairs: tuple[tuple[str, str], ...]) -> Drawing | None:
+    if not 0 < len(pairs) <= MAX_DRAWN_DEPENDENCIES:
+        return None
+    names = sorted({name for pair in pairs for name in pair})
+    return lay_out([Node(name, name) for name in names], [Edge(*pair, label="depends on") for pair in pairs])
+
+
+urlpatterns = [
+    path("settings", RedirectView.as_view(url="/settings/services")),
+    path("settings/services", services),
+    path("settings/actions", actions),
+]

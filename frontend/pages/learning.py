@@ -1,0 +1,66 @@
+"""Is memory helping? The page shows the stored backtest, and a job makes the next."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django_htmx.http import HttpResponseClientRefresh
+
+from causalops.access import Ability, Actor
+from causalops.models.jobs import Job
+from causalops.outbox.queueing import enqueue
+from frontend.charts import calibration_chart, learning_chart
+from frontend.jobs.learning import BACKTEST_JOB
+from frontend.models.learning import StoredBacktest
+from frontend.page import page
+from memory.revisions import head_revision
+
+
+@page(get=Ability.READ, post=Ability.ANALYZE)
+def learning(request: HttpRequest, actor: Actor) -> HttpResponse:
+    jobs = Job.objects.filter(workspace=actor.workspace, name=BACKTEST_JOB)
+    running = jobs.exclude(state=Job.State.FAILED)
+    if request.headers.get("HX-Request"):
+        return HttpResponse(status=204) if running.exists() else HttpResponseClientRefresh()
+    if request.method == "POST":
+        jobs.filter(state=Job.State.FAILED).delete()
+        if not running.exists():
+            enqueue(actor.workspace, BACKTEST_JOB)
+        return redirect("/learning")
+    # Read before the result: a job that ends in between then shows as running, and the poll catches up.
+    job = jobs.order_by("-created_at").first()
+    stored = StoredBacktest.objects.filter(workspace=actor.workspace).first()
+    is_behind = head_revision(actor.workspace) != (stored.memory_revision if stored else 0)
+    result = stored.result if stored and stored.result["judged"] else None
+    if is_behind and not result and not job:
+        job = enqueue(actor.workspace, BACKTEST_JOB)
+    context = {"stored": stored, "job": job, "is_behind": is_behind, **(_figures(result) if result else {})}
+    return render(request, "learning.html", context)
+
+
+def _figures(result: dict[str, Any]) -> dict[str, Any]:
+    strategies = {strategy["name"]: strategy for strategy in result["strategies"]}
+    on, off = strategies["memory_on"], strategies["memory_off"]
+    return {
+        "result": result,
+        "on": on,
+        "off": off,
+        "answer": _answer(on["fix_first"], off["fix_first"]),
+        "curve": learning_chart(result["learning_curve"]),
+        "calibration": calibration_chart(strategies),
+    }
+
+
+def _answer(on: dict[str, Any], off: dict[str, Any]) -> str:
+    """Says yes or no only when the intervals are apart."""
+    if on["interval"][0] > off["interval"][1]:
+        return "Yes, on this history."
+    if on["interval"][1] < off["interval"][0]:
+        return "No: on this history, general advice did better."
+    if on["count"] == off["count"]:
+        return "No difference shows so far."
+    return f"Memory is {'ahead' if on['count'] > off['count'] else 'behind'}, but that could be chance."
+
+
+urlpatterns = [path("learning", learning)]

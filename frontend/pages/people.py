@@ -1,0 +1,92 @@
+"""Settings: people and tokens. A secret is shown once, in the answer to the form, and stored nowhere."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils import timezone
+
+from causalops import people
+from causalops.access import Ability, Actor
+from causalops.environment import public_url
+from causalops.errors import ConflictError, InvalidInputError
+from causalops.models.workspaces import Membership, Role, Token
+from causalops.validation import parse
+from causalops.workspaces import find
+from frontend.forms import filled
+from frontend.page import page
+from frontend.paging import paged
+
+Shown = dict[str, Any]
+
+
+@page(get=Ability.ADMINISTER, post=Ability.ADMINISTER)
+def members(request: HttpRequest, actor: Actor) -> HttpResponse:
+    rows = (
+        Membership.objects.filter(workspace=actor.workspace).select_related("user").order_by("user__username")
+    )
+    return _answer(request, "settings/people.html", rows, lambda: _change_people(request, actor))
+
+
+@page(get=Ability.ADMINISTER, post=Ability.ADMINISTER)
+def tokens(request: HttpRequest, actor: Actor) -> HttpResponse:
+    rows = (
+        Token.objects.filter(workspace=actor.workspace)
+        .select_related("membership__user")
+        .order_by("-created_at")
+    )
+    return _answer(request, "settings/tokens.html", rows, lambda: _change_tokens(request, actor))
+
+
+def _answer(request: HttpRequest, template: str, rows: Any, change: Callable[[], Shown]) -> HttpResponse:
+    shown: Shown = {}
+    if request.method == "POST":
+        try:
+            shown = change()
+        except InvalidInputError as error:
+            shown = {"error": error}
+        except ConflictError as conflict:
+            messages.warning(request, str(conflict))
+        if not shown:
+            return redirect(request.get_full_path())
+    context = {**shown, "page": paged(request, rows), "roles": Role.values, "now": timezone.now()}
+    return render(request, template, context, status=400 if "error" in shown else 200)
+
+
+def _change_people(request: HttpRequest, actor: Actor) -> Shown:
+    intent = request.POST.get("intent")
+    if intent == "add":
+        member = people.add_person(parse(people.Person, filled(request, "user", "role")), actor=actor)
+        known = " They already had an account here." if member.user.last_login else ""
+        messages.success(request, f"Added {member.user} as {member.role}.{known}")
+    else:
+        member = find(Membership, actor.workspace, pk=request.POST.get("member", ""))
+    if intent == "remove":
+        people.remove_person(member, actor=actor)
+        messages.success(request, f"Removed {member.user}, with their tokens.")
+    elif intent == "role":
+        role = parse(people.Person, {**filled(request, "role"), "user": member.user.get_username()}).role
+        people.change_role(member, role, actor=actor)
+        messages.success(request, f"{member.user} now has the {role} role.")
+    else:
+        return {"link": people.sign_in_link_for(member, actor=actor), "linked": member.user}
+    return {}
+
+
+def _change_tokens(request: HttpRequest, actor: Actor) -> Shown:
+    if "revoke" in request.POST:
+        people.withdraw_token(find(Token, actor.workspace, pk=request.POST["revoke"]), actor=actor)
+        messages.success(request, "Revoked. It no longer works.")
+        return {}
+    wanted = parse(people.TokenRequest, filled(request, *people.TokenRequest.model_fields))
+    secret = people.create_token(wanted, actor=actor)
+    return {
+        "secret": secret,
+        "example": f'curl -H "Authorization: Bearer {secret}" {public_url()}/api/incidents',
+    }
+
+
+urlpatterns = [path("settings/people", members), path("settings/tokens", tokens)]
