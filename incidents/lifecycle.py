@@ -1,6 +1,8 @@
 """Opening, editing, resolving and reopening incidents."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import count
 from typing import Any
 
 from django.utils import timezone
@@ -10,9 +12,12 @@ from causalops.errors import ConflictError, InvalidInputError
 from causalops.outbox.queueing import announce, enqueue
 from causalops.validation import parse
 from causalops.workspaces import locked
+from incidents.alerts.attaching import attach_recent_changes
+from incidents.alerts.surroundings import Surroundings
 from incidents.catalogue import action_names, check_action
-from incidents.models.incidents import Attempt, Event, Incident
+from incidents.models.incidents import Attempt, Incident
 from incidents.remembering import remember_incident
+from incidents.timeline import log_event
 from memory.cases import Account, RecordData, is_precedent
 from memory.record import IncidentRecord
 
@@ -37,11 +42,15 @@ def open_incident(record: IncidentRecord, *, actor: Actor) -> Incident:
         if Incident.objects.filter(workspace=actor.workspace, key=record.key).exists():
             raise ConflictError(f"key: there is already an incident {record.key}.", key=record.key)
         incident = Incident(workspace=actor.workspace, status=status_of(data))
-        incident.set_details({**data, "key": record.key or _next_key(actor)})
+        incident.set_details({**data, "key": record.key or next(free_keys(actor))})
         incident.save()
         for told in data.get("interventions", ()):
             add_attempt(incident, told, actor=actor, outcome_at=now)
         log_event(incident, "opened", "Opened", actor=actor)
+        if incident.status == Incident.Status.OPEN:
+            surroundings = Surroundings.of(actor.workspace)
+            attach_recent_changes({incident: {incident.service}}, surroundings, actor=actor)
+            ask_for_metrics(incident, surroundings)
         incident_changed(incident, actor=actor)
     return incident
 
@@ -86,6 +95,7 @@ def change_status(
     with locked(actor.workspace):
         incident.refresh_from_db()
         if incident.status != status:
+            refuse_merged(incident)
             set_status(incident, status, actor=actor, reason=reason, at=at)
             incident_changed(incident, actor=actor)
     return incident
@@ -123,15 +133,24 @@ def add_attempt(
 def incident_changed(incident: Incident, *, actor: Actor, settled: Attempt | None = None) -> None:
     """The last step of every write to an incident: memory, the analysis and listeners follow it."""
     remember_incident(incident, actor=actor, settled=settled)
+    announce_change(incident, actor=actor)
+
+
+def announce_change(incident: Incident, *, actor: Actor) -> None:
+    """In place of `incident_changed`, for a change that memory has no part in."""
     if incident.status == Incident.Status.OPEN:
         enqueue(actor.workspace, "incidents.refresh", delay_seconds=ANALYSIS_DELAY_SECONDS, key=incident.key)
     announce(actor.workspace, INCIDENT_CHANGED, key=incident.key)
 
 
-def log_event(incident: Incident, kind: str, text: str, *, actor: Actor, **data: Any) -> Event:
-    return Event.objects.create(
-        workspace=actor.workspace, incident=incident, kind=kind, text=text, actor=actor.name, data=data
-    )
+def ask_for_metrics(incident: Incident, surroundings: Surroundings) -> None:
+    if surroundings.settings.queries_for(incident.service):
+        enqueue(incident.workspace, "incidents.measure", key=incident.key)
+
+
+def refuse_merged(incident: Incident) -> None:
+    if other := incident.merged_into:
+        raise ConflictError(f"{incident.key} was merged into {other.key}. Carry on there.", key=other.key)
 
 
 def status_of(record: RecordData) -> str:
@@ -139,11 +158,13 @@ def status_of(record: RecordData) -> str:
     return Incident.Status.RESOLVED if was_fixed or "resolved_at" in record else Incident.Status.OPEN
 
 
-def _next_key(actor: Actor) -> str:
+def free_keys(actor: Actor) -> Iterator[str]:
+    """Good while the lock is held."""
     incidents = Incident.objects.filter(workspace=actor.workspace)
     recent = incidents.order_by("-pk").values_list("key", flat=True)[:NEXT_KEY_LOOKBACK]
     digits = (key.removeprefix("INC-") for key in recent if key.startswith("INC-"))
-    number = 1 + max((int(part) for part in digits if part.isdecimal() and len(part) < 12), default=0)
-    while incidents.filter(key=f"INC-{number:04d}").exists():
-        number += 1
-    return f"INC-{number:04d}"
+    first = 1 + max((int(part) for part in digits if part.isdecimal() and len(part) < 12), default=0)
+    for start in count(first, NEXT_KEY_LOOKBACK):
+        keys = [f"INC-{number:04d}" for number in range(start, start + NEXT_KEY_LOOKBACK)]
+        taken = set(incidents.filter(key__in=keys).values_list("key", flat=True))
+        yield from (key for key in keys if key not in taken)

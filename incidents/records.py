@@ -31,7 +31,7 @@ def find_incident(workspace: Workspace, key: str) -> Incident:
 
 def incident_case(incident: Incident) -> Case:
     """The incident as the engine sees it now."""
-    attempts = [attempt.details for attempt in Attempt.objects.filter(incident=incident)]
+    attempts = [_as_it_looks(attempt) for attempt in Attempt.objects.filter(incident=incident)]
     told = accounts_of(State.now(incident.workspace), [incident.key]).get(incident.key, [])
     return to_case(_with_own_account(incident, attempts, told))
 
@@ -42,7 +42,15 @@ def incident_record(incident: Incident) -> RecordData:
 
 def incident_records(incidents: Sequence[Incident]) -> list[RecordData]:
     """In a fixed number of queries."""
-    return [{**record, "status": incident.status} for incident, record, _ in _read(incidents)]
+    prefetch_related_objects(incidents, "merged_into")
+    return [{**record, **_standing(incident)} for incident, record, _ in _read(incidents)]
+
+
+def observed_data(attempt: Attempt) -> RecordData | None:
+    if not attempt.observed:
+        return None
+    named = {"attempt": str(attempt.pk), "action": attempt.details["action"]}
+    return {**named, "state": attempt.observed_state, **attempt.observed}
 
 
 def exported_records(workspace: Workspace) -> Iterator[RecordData]:
@@ -51,6 +59,27 @@ def exported_records(workspace: Workspace) -> Iterator[RecordData]:
     rows = incidents.order_by("started_at", "pk").iterator(BATCH_INCIDENTS)
     while batch := list(islice(rows, BATCH_INCIDENTS)):
         yield from (record for _, record, stands in _read(batch) if stands)
+
+
+def _standing(incident: Incident) -> RecordData:
+    extras = {
+        "merged_into": incident.merged_into.key if incident.merged_into else None,
+        "observed": [observed_data(attempt) for attempt in incident.attempts.all() if attempt.observed],
+    }
+    return {"status": incident.status, **{name: value for name, value in extras.items() if value}}
+
+
+def _as_it_looks(attempt: Attempt) -> RecordData:
+    """A fix that was seen to wear off counts in its own incident at once, so it is not advised again."""
+    seen = attempt.observed
+    if seen.get("outcome") != "temporary" or attempt.observed_state == "recorded":
+        return attempt.details
+    return {
+        **attempt.details,
+        "outcome": "temporary",
+        "recurred_after_seconds": seen["recurred_after_seconds"],
+        "why": f"Observed, not yet confirmed. {seen['why']}",
+    }
 
 
 def _read(incidents: Sequence[Incident]) -> Iterator[tuple[Incident, RecordData, bool]]:

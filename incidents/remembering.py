@@ -1,41 +1,70 @@
 """From an incident's working copy into memory."""
 
-from causalops.access import Actor
+from django.db.models import Q
+
+from causalops.access import Actor, system
 from incidents.models.incidents import Attempt, Incident
 from memory.cases import Account, case_memory, is_precedent
-from memory.models.store import Channel, Memory
+from memory.models.store import Channel, Memory, Source
 from memory.revisions import Origin, writing
-from memory.rules import rule_memory, write_outcome_rule
+from memory.rules import write_outcome_rule
+from memory.sources import retract_source
 from memory.state import State
 
 
 def remember_incident(incident: Incident, *, actor: Actor, settled: Attempt | None = None) -> None:
-    """Brings memory's account up to date, with a rule from the attempt whose outcome was just `settled`.
+    """Brings memory's account up to date, with a rule from each outcome that is new to it.
 
     Call it under the workspace's lock. An approval that awaits its outcome teaches nothing.
     """
-    origin = Origin(Channel.RESPONDER, f"incident:{incident.key}", f"Responders on {incident.key}")
-    own = (
-        State.now(actor.workspace)
-        .live()
-        .filter(incident_key=incident.key, write__source__locator=origin.locator)
-    )
-    previous = own.filter(form=Memory.Form.CASE).first()
+    if incident.status == Incident.Status.DISMISSED:
+        _withdraw(incident, actor)
+        return
+    _undo_withdrawal(incident, actor)
+
+    origin = _responders(incident)
+    cases = State.now(actor.workspace).live().filter(incident_key=incident.key, form=Memory.Form.CASE)
+    previous = cases.filter(write__source__locator=origin.locator).values_list("data", flat=True).first()
     attempts = Attempt.objects.filter(incident=incident, outcome_at__isnull=False)
     record = {**incident.details, "interventions": [attempt.details for attempt in attempts]}
+    belongs_in_memory = previous or incident.write_id or is_precedent([Account(record)])
+    if not belongs_in_memory or record == previous:
+        return
 
-    if incident.status == Incident.Status.DISMISSED:
-        if previous:
-            rules = list(own.filter(form=Memory.Form.RULE))
-            with writing(actor, origin, "dismiss") as write:
-                case = case_memory(write, record)
-                case.withdrawn = True
-                case.save()
-                for rule in rules:
-                    rule_memory(write, rule.subject, rule.text, rule.data, withdrawn=True).save()
-    elif previous.data != record if previous else incident.write_id or is_precedent([Account(record)]):
-        with writing(actor, origin, "outcome" if settled else "update") as write:
-            case = case_memory(write, record)
-            case.save()
-            for attempt in [settled] if settled else [] if previous else attempts:
+    known = previous["interventions"] if previous else []
+    with writing(actor, origin, "outcome" if settled else "update") as write:
+        case = case_memory(write, record)
+        case.save()
+        for attempt in attempts:
+            if attempt == settled or attempt.details not in known:
                 write_outcome_rule(case, attempt.details, attempt.pk)
+
+
+def _withdraw(incident: Incident, actor: Actor) -> None:
+    """Every source's account goes. The dismissal is a source of its own, so retracting it undoes it."""
+    told = State.now(actor.workspace).live().filter(incident_key=incident.key)
+    taught = list(
+        told.filter(Q(form=Memory.Form.CASE) | Q(write__source__locator=_responders(incident).locator))
+    )
+    if not taught:
+        return
+    kept = ("workspace_id", "subject", "kind", "form", "incident_key", "service", "text", "data")
+    with writing(actor, _dismissal(incident), "dismiss") as write:
+        Memory.objects.bulk_create(
+            Memory(write=write, withdrawn=True, **{name: getattr(memory, name) for name in kept})
+            for memory in taught
+        )
+
+
+def _undo_withdrawal(incident: Incident, actor: Actor) -> None:
+    locator = _dismissal(incident).locator
+    for source in Source.objects.filter(workspace=actor.workspace, locator=locator, retracted_revision=None):
+        retract_source(source, f"{actor.name} took back the dismissal.", actor=system(actor.workspace))
+
+
+def _responders(incident: Incident) -> Origin:
+    return Origin(Channel.RESPONDER, f"incident:{incident.key}", f"Responders on {incident.key}")
+
+
+def _dismissal(incident: Incident) -> Origin:
+    return Origin(Channel.RESPONDER, f"dismissal:{incident.key}", f"Dismissal of {incident.key}")

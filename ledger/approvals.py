@@ -16,11 +16,11 @@ from causalops.outbox.queueing import announce
 from causalops.plain import to_data
 from causalops.validation import Label, Labels, NotBlank, Shape, Text
 from causalops.workspaces import locked
-from incidents.lifecycle import add_attempt, incident_changed, log_event
+from incidents.lifecycle import add_attempt, incident_changed, log_event, refuse_merged
 from incidents.models.analyses import Analysis
 from incidents.models.incidents import Incident
 from incidents.reasoning import recorded_advice, recorded_inputs
-from incidents.records import incident_case
+from incidents.records import incident_case, observed_data
 from ledger import chain
 from ledger.models.chain import LedgerEntry
 from ledger.models.decisions import Decision
@@ -58,6 +58,7 @@ def approve_branch(analysis: Analysis, approval: Approval, *, actor: Actor) -> D
         if repeat := (repeats.filter(target=target) if approval.target else repeats).first():
             return repeat
         incident.refresh_from_db()
+        refuse_merged(incident)
         _refuse_overlap(incident, approval.alongside)
         _refuse_stale(analysis, incident_case(incident), branch)
 
@@ -116,6 +117,7 @@ def decision_data(decision: Decision) -> dict[str, Any]:
         "approved_by": decision.approved_by,
         "approved_at": to_data(decision.approved_at),
         "awaiting_outcome": attempt.outcome_at is None,
+        "observed": observed_data(attempt),
     }
 
 

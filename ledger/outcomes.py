@@ -6,11 +6,13 @@ from causalops.access import Ability, Actor
 from causalops.errors import InvalidInputError
 from causalops.outbox.queueing import announce
 from causalops.workspaces import locked
+from incidents.alerts.episodes import may_be_firing
 from incidents.catalogue import action_names, check_action
-from incidents.lifecycle import add_attempt, incident_changed, log_event, set_status
+from incidents.lifecycle import add_attempt, incident_changed, log_event, refuse_merged, set_status
 from incidents.models.incidents import Attempt, Incident
 from ledger import chain
 from ledger.models.decisions import Decision
+from ledger.watching.overlap import shares_credit
 from memory.cases import RecordData, describe_attempt
 from memory.record import Intervention, Result
 
@@ -36,6 +38,12 @@ def settle_attempt(attempt: Attempt, result: Result, *, actor: Actor) -> Attempt
         kept = {name: value for name, value in attempt.details.items() if name not in Result.model_fields}
         # A correction does not move the attempt to today's conditions.
         details = _completed({**kept, **_data(result)}, before or attempt.incident.details)
+        if "shared_credit" not in result.model_fields_set:
+            details |= _credit(attempt)
+        if result.outcome == "success" and attempt.observed.get("outcome") == "temporary":
+            # Whoever says so now has been shown that the alert returned.
+            attempt.observed["overruled"] = True
+            attempt.save()
         if details != before:
             attempt.details, attempt.outcome_at = details, timezone.now()
             attempt.save()
@@ -56,10 +64,14 @@ def record_intervention(incident: Incident, intervention: Intervention, *, actor
     told = _data(intervention.model_copy(update={"started_at": intervention.started_at or now}))
     with locked(actor.workspace):
         incident.refresh_from_db()
+        refuse_merged(incident)
         outcome_at = now if "outcome" in intervention.model_fields_set else None
         attempt = add_attempt(
             incident, _completed(told, incident.details), actor=actor, outcome_at=outcome_at
         )
+        if outcome_at and "shared_credit" not in intervention.model_fields_set:
+            attempt.details |= _credit(attempt)
+            attempt.save()
         _learn(attempt, "intervention", actor, was=None)
     return attempt
 
@@ -81,16 +93,25 @@ def _learn(attempt: Attempt, kind: str, actor: Actor, *, was: str | None) -> Non
         outcome=details["outcome"],
         attempt=str(attempt.pk),
     )
-    _follow_with_status(incident, details["outcome"], was, actor)
+    _follow_with_status(attempt, was, actor)
     incident_changed(incident, actor=actor, settled=attempt if attempt.outcome_at else None)
     announce(actor.workspace, OUTCOME_RECORDED, attempt_id=str(attempt.pk))
 
 
-def _follow_with_status(incident: Incident, outcome: str, was: str | None, actor: Actor) -> None:
-    if outcome == "success" and incident.status == Incident.Status.OPEN:
-        set_status(incident, Incident.Status.RESOLVED, actor=actor, reason="a fix worked")
-    elif was == "success" and incident.status == Incident.Status.RESOLVED and not _has_a_fix(incident):
-        set_status(incident, Incident.Status.OPEN, actor=actor, reason="the fix did not hold")
+def _follow_with_status(attempt: Attempt, was: str | None, actor: Actor) -> None:
+    incident = attempt.incident
+    if attempt.details["outcome"] == "success":
+        if incident.status == Incident.Status.OPEN and not may_be_firing([incident.pk]):
+            set_status(incident, Incident.Status.RESOLVED, actor=actor, reason="a fix worked")
+    elif was == "success" and incident.status == Incident.Status.RESOLVED:
+        # A return that the alerts told of has reopened it once already, and has since ended.
+        was_reopened = attempt.observed.get("outcome") == "temporary"
+        if not was_reopened and not _has_a_fix(incident):
+            set_status(incident, Incident.Status.OPEN, actor=actor, reason="the fix did not hold")
+
+
+def _credit(attempt: Attempt) -> RecordData:
+    return {"shared_credit": True} if shares_credit(attempt) else {}
 
 
 def _has_a_fix(incident: Incident) -> bool:

@@ -1,0 +1,78 @@
+from typing import Any
+
+from django.urls import path
+from pydantic import RootModel
+
+from causalops.access import Ability, Actor
+from causalops.workspaces import find
+from frontend.endpoint import PAGING, Endpoint, each, operation, page_of
+from incidents.alerts.deliveries import deliveries_of, delivery_data
+from incidents.alerts.integrations import (
+    NewIntegration,
+    Secret,
+    create_integration,
+    integration_data,
+    live_integrations,
+    replace_secret,
+    revoke_integration,
+)
+from incidents.alerts.settings import adjust_settings, settings_of
+from incidents.models.alerts import Integration
+
+
+class SettingChanges(RootModel[dict[str, Any]]):
+    """Settings to replace; null brings back a default."""
+
+
+class AlertSettings(Endpoint):
+    @operation(Ability.READ)
+    def get(self, actor: Actor) -> dict[str, Any]:
+        return settings_of(actor.workspace).shown()
+
+    @operation(Ability.ADMINISTER, body=SettingChanges)
+    def patch(self, actor: Actor, changes: SettingChanges) -> dict[str, Any]:
+        return adjust_settings(changes.root, actor=actor).shown()
+
+
+class Integrations(Endpoint):
+    @operation(Ability.ADMINISTER, query=PAGING)
+    def get(self, actor: Actor) -> dict[str, Any]:
+        return page_of(self.request, live_integrations(actor.workspace), each(integration_data))
+
+    @operation(Ability.ADMINISTER, body=NewIntegration, status=201)
+    def post(self, actor: Actor, new: NewIntegration) -> dict[str, Any]:
+        return _with_secret(create_integration(new, actor=actor))
+
+
+class OneIntegration(Endpoint):
+    @operation(Ability.ADMINISTER)
+    def delete(self, actor: Actor, integration_id: str) -> dict[str, Any]:
+        integration = find(Integration, actor.workspace, pk=integration_id)
+        return integration_data(revoke_integration(integration, actor=actor))
+
+
+class IntegrationSecret(Endpoint):
+    @operation(Ability.ADMINISTER, body=Secret)
+    def post(self, actor: Actor, given: Secret, integration_id: str) -> dict[str, Any]:
+        integration = find(Integration, actor.workspace, pk=integration_id, revoked_at=None)
+        return _with_secret(replace_secret(integration, given, actor=actor))
+
+
+class Deliveries(Endpoint):
+    @operation(Ability.READ, query=["status", *PAGING])
+    def get(self, actor: Actor) -> dict[str, Any]:
+        deliveries = deliveries_of(actor.workspace, self.request.query_params.get("status", ""))
+        return page_of(self.request, deliveries, each(delivery_data))
+
+
+def _with_secret(integration: Integration) -> dict[str, Any]:
+    return {**integration_data(integration), "secret": integration.secret}
+
+
+urlpatterns = [
+    path("api/settings/alerts", AlertSettings.as_view()),
+    path("api/integrations", Integrations.as_view()),
+    path("api/integrations/<str:integration_id>", OneIntegration.as_view()),
+    path("api/integrations/<str:integration_id>/secret", IntegrationSecret.as_view()),
+    path("api/deliveries", Deliveries.as_view()),
+]

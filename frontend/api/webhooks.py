@@ -1,0 +1,144 @@
+"""Where senders deliver. They are never rate limited: Alertmanager would drop what got a 429."""
+
+import base64
+import json
+import threading
+from typing import Any
+from urllib.parse import parse_qs
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.urls import path
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from causalops.access import Ability, Actor
+from causalops.accounts import live_token
+from causalops.errors import InvalidInputError, RefusedError, UnavailableError
+from frontend.endpoint import PAGING, BearerToken, Endpoint, each, json_body, operation, page_of, token_actor
+from incidents.alerts.deliveries import delivery_data, note_refusal, receive
+from incidents.alerts.integrations import integration_actor, integration_with_id, webhook_path
+from incidents.alerts.news import ChangeNews
+from incidents.alerts.presenting import change_data
+from incidents.models.alerts import Change, Integration
+from incidents.senders import same, senders
+
+# Deliveries queue here instead of at the database, where they would starve people's own writes.
+_turns = threading.BoundedSemaphore(2)
+# PagerDuty gives up after five seconds.
+TURN_WAIT_SECONDS = 4
+RETRY_AFTER_SECONDS = 5
+
+
+class UnauthenticatedError(RefusedError):
+    status = 401
+
+
+class TooLargeError(RefusedError):
+    status = 413
+
+
+class Webhook(Endpoint):
+    authentication_classes = []
+    throttle_classes = []
+    sender = ""
+
+    @extend_schema(request=dict, responses={202: dict}, parameters=[OpenApiParameter("integration")])
+    def post(self, request: Request) -> Response:
+        actor, integration = _claimed_sender(request)
+        if not _turns.acquire(timeout=TURN_WAIT_SECONDS):
+            # Not listed among deliveries, since that is one more write to a database that is behind.
+            busy = "Too many deliveries are waiting. Send it again."
+            return Response(
+                {"detail": busy}, UnavailableError.status, headers={"Retry-After": str(RETRY_AFTER_SECONDS)}
+            )
+        try:
+            body = _raw_body(request)
+            if integration:
+                _check_proof(request, body, integration, self.sender)
+            actor.require(Ability.REPORT)
+            news = senders()[self.sender].read(_payload(request, body), request.headers)
+            return Response(delivery_data(receive(self.sender, news, actor=actor)), status=202)
+        except RefusedError as error:
+            note_refusal(actor.workspace, self.sender, actor.name, str(error))
+            raise
+        finally:
+            _turns.release()
+
+
+class Changes(Webhook):
+    def get_authenticators(self) -> list[Any]:
+        return [] if self.request.method == "POST" else [BearerToken()]
+
+    @operation(Ability.READ, query=PAGING)
+    def get(self, actor: Actor) -> dict[str, Any]:
+        changes = Change.objects.filter(workspace=actor.workspace).order_by("-at", "pk")
+        return page_of(self.request, changes, each(change_data))
+
+    @extend_schema(request=ChangeNews, responses={202: dict}, parameters=[OpenApiParameter("integration")])
+    def post(self, request: Request) -> Response:
+        return super().post(request)
+
+
+def _claimed_sender(request: Request) -> tuple[Actor, Integration | None]:
+    """An integration has yet to prove itself, but already says whose list its refusal belongs in."""
+    if "integration" in request.query_params:
+        if integration := integration_with_id(request.query_params["integration"]):
+            return integration_actor(integration), integration
+        raise UnauthenticatedError("There is no such integration.")
+    if not (secret := _secret(request)):
+        raise UnauthenticatedError("Send a token as `Authorization: Bearer TOKEN`, or add `?integration=ID`.")
+    if token := live_token(secret):
+        return token_actor(token), None
+    raise UnauthenticatedError("This token is unknown, expired or revoked.")
+
+
+def _check_proof(request: Request, body: bytes, integration: Integration, sender: str) -> None:
+    module = senders()[sender]
+    if integration.revoked_at:
+        raise UnauthenticatedError("This integration was revoked.")
+    if integration.sender != sender:
+        raise UnauthenticatedError(f"This integration delivers to {webhook_path(integration.sender)}.")
+    header = getattr(module, "SIGNATURE_HEADER", None)
+    if header and header in request.headers:
+        if not module.is_signed(body, request.headers, integration.secret):
+            raise UnauthenticatedError(
+                f"The signature in {header} is stale, or not made with this integration's secret."
+            )
+    elif not same(_secret(request), integration.secret):
+        signed = f"It has no {header} header, and " if header else ""
+        raise UnauthenticatedError(f"{signed}Authorization does not hold this integration's secret.")
+
+
+def _secret(request: Request) -> str:
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "basic":
+        return given.strip() if scheme.lower() == "bearer" else ""
+    try:
+        return base64.b64decode(given).decode().partition(":")[2]
+    except ValueError:
+        return ""
+
+
+def _raw_body(request: Request) -> bytes:
+    try:
+        return bytes(request.body)
+    except RequestDataTooBig:
+        raise TooLargeError(f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB.") from None
+
+
+def _payload(request: Request, body: bytes) -> Any:
+    """GitHub's default content type wraps the JSON in a form."""
+    if not body.startswith(b"payload="):
+        return json_body(request)
+    try:
+        return json.loads(parse_qs(body.decode())["payload"][0])
+    except (ValueError, KeyError, RecursionError):
+        raise InvalidInputError("is not valid JSON", field="payload") from None
+
+
+urlpatterns = [
+    path(webhook_path(name).lstrip("/"), (Changes if name == "changes" else Webhook).as_view(sender=name))
+    for name in senders()
+]

@@ -1,0 +1,106 @@
+"""Which changes bear on an incident, and which of them is its suspect."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from datetime import timedelta
+
+from causalops.access import Actor
+from causalops.plain import to_data
+from incidents.alerts.describing import with_terms
+from incidents.alerts.surroundings import Surroundings, service_key
+from incidents.models.alerts import AttachedChange, Change
+from incidents.models.incidents import Attempt, Incident
+from incidents.timeline import log_event
+from memory.cases import RecordData
+
+MAX_CHANGES_PER_SERVICE = 20
+
+
+def attach_recent_changes(
+    services: Mapping[Incident, Collection[str]],
+    surroundings: Surroundings,
+    *,
+    actor: Actor,
+    only: Change | None = None,
+) -> set[Incident]:
+    """Attaches changes to each incident's given services and what they depend on. Returns those that gained any."""
+    if not services:
+        return set()
+    window = timedelta(seconds=surroundings.settings.change_window_seconds)
+    reach = {incident: _with_needs(names, surroundings) for incident, names in services.items()}
+    recent = defaultdict(list)
+    changes = Change.objects.filter(pk=only.pk) if only else Change.objects.all()
+    for change in changes.filter(
+        workspace=actor.workspace,
+        service_key__in=set().union(*reach.values()),
+        at__gte=min(incident.started_at for incident in services) - window,
+    ).order_by("-at"):
+        recent[surroundings.environment_key(change.environment), change.service_key].append(change)
+    if not recent:
+        return set()
+
+    attached = set(AttachedChange.objects.filter(incident__in=services).values_list("incident", "change"))
+    gained = set()
+    for incident, keys in reach.items():
+        environment = surroundings.environment_key(incident.environment)
+        if new := [
+            change
+            for key in keys
+            for change in recent[environment, key][:MAX_CHANGES_PER_SERVICE]
+            if change.at >= incident.started_at - window and (incident.pk, change.pk) not in attached
+        ]:
+            attach(incident, new, actor=actor)
+            gained.add(incident)
+    return gained
+
+
+def attach(incident: Incident, changes: Collection[Change], *, actor: Actor) -> None:
+    for change in sorted(changes, key=lambda change: change.at):
+        AttachedChange.objects.create(workspace=actor.workspace, incident=incident, change=change)
+        text = (
+            f"Change to {change.service}: {change.version or change.description[:200] or 'no version given'}"
+        )
+        log_event(incident, "change", text, actor=actor, change=str(change.pk))
+    name_suspect(incident)
+
+
+def changes_of(incident: Incident) -> list[Change]:
+    return list(Change.objects.filter(attachments__incident=incident).order_by("at"))
+
+
+def name_suspect(incident: Incident, replacing: Change | None = None) -> None:
+    """The last change before the start, or else the first after it. One made as a remedy is no suspect."""
+    changes = changes_of(incident)
+    told = incident.details.get("deployment")
+    ours = [_deployment(change, incident) for change in (*changes, *filter(None, [replacing]))]
+    if told and told not in ours:
+        return
+    before = [change for change in changes if change.at <= incident.started_at]
+    tried_at = [attempt.started_at for attempt in Attempt.objects.filter(incident=incident)]
+    untried = (change for change in changes if all(change.at < moment for moment in tried_at))
+    if suspect := before[-1] if before else next(untried, None):
+        details = incident.details
+        # The conditions of a release that is no longer the suspect go with it.
+        dropped = {
+            term for change in changes if _deployment(change, incident) == told for term in change.conditions
+        }
+        if dropped and (kept := details.get("conditions")):
+            details = {**details, "conditions": [term for term in kept if term not in dropped]}
+        details = with_terms(details, "conditions", suspect.conditions)
+        incident.set_details({**details, "deployment": _deployment(suspect, incident)})
+        incident.save()
+
+
+def _deployment(change: Change, incident: Incident) -> RecordData:
+    told = {
+        "version": change.version,
+        "deployed_at": to_data(change.at),
+        "service": "" if change.service_key == service_key(incident.service) else change.service,
+        "description": change.description,
+    }
+    return {name: value for name, value in told.items() if value}
+
+
+def _with_needs(services: Collection[str], surroundings: Surroundings) -> set[str]:
+    keys = {service_key(service) for service in services}
+    return keys.union(*map(surroundings.needs, keys))

@@ -1,0 +1,100 @@
+"""Receiving one delivery: what it changes and the record of it commit together."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from causalops.access import Ability, Actor
+from causalops.digests import digest
+from causalops.errors import InvalidInputError
+from causalops.models.workspaces import Workspace
+from causalops.workspaces import locked
+from incidents.alerts.changes import take_change
+from incidents.alerts.intake import take_alerts
+from incidents.alerts.mapping import alert_from
+from incidents.alerts.news import News, line
+from incidents.alerts.surroundings import Surroundings
+from incidents.models.alerts import Alert, Delivery
+
+MAX_LISTED = 20
+MAX_REFUSALS_A_MINUTE = 60
+KEPT_DELIVERIES = 20_000
+
+
+def receive(sender: str, news: News, *, actor: Actor) -> Delivery:
+    actor.require(Ability.REPORT)
+    surroundings = Surroundings.of(actor.workspace)
+    alerts = _alerts_in(news, sender, surroundings, actor)
+    unlisted = len(news.problems) - MAX_LISTED
+    delivery = Delivery(
+        workspace=actor.workspace,
+        sender=sender,
+        sent_by=actor.name,
+        status=Delivery.Status.ACCEPTED,
+        problems=news.problems[:MAX_LISTED] + ([f"And {unlisted:,} more."] if unlisted > 0 else []),
+        repeat_key=news.repeat_id and digest([str(actor.workspace.pk), sender, news.repeat_id]),
+    )
+    with locked(actor.workspace):
+        if delivery.repeat_key and Delivery.objects.filter(repeat_key=delivery.repeat_key).exists():
+            delivery.status, delivery.detail = Delivery.Status.DUPLICATE, "It was delivered before."
+        elif news.change:
+            change, keys = take_change(news.change, sender, surroundings, actor=actor)
+            delivery.detail = f"A change to {change.service} {change.version}".strip() + "."
+            delivery.incident_keys = keys[:MAX_LISTED]
+        elif alerts:
+            intake = take_alerts(alerts, "" if news.is_truncated else news.group, surroundings, actor=actor)
+            delivery.detail = _describe(len(alerts), intake.begun, intake.ended, news.is_truncated)
+            delivery.incident_keys = intake.incident_keys[:MAX_LISTED]
+        else:
+            delivery.status = Delivery.Status.IGNORED
+            delivery.detail = news.ignored or "Its alerts are among those that this workspace ignores."
+        delivery.save(force_insert=True)
+    return delivery
+
+
+def note_refusal(workspace: Workspace, sender: str, sent_by: str, reason: str) -> None:
+    """Anyone who knows an integration's address can be refused, so these cannot crowd out the rest."""
+    recent = Delivery.objects.filter(workspace=workspace, at__gte=timezone.now() - timedelta(minutes=1))
+    if recent.filter(status=Delivery.Status.REFUSED).count() < MAX_REFUSALS_A_MINUTE:
+        Delivery.objects.create(
+            workspace=workspace,
+            sender=sender,
+            sent_by=sent_by,
+            status=Delivery.Status.REFUSED,
+            detail=line(reason, 500),
+        )
+
+
+def deliveries_of(workspace: Workspace, status: str = "") -> QuerySet[Delivery]:
+    if status and status not in Delivery.Status.values:
+        raise InvalidInputError(f"should be one of {', '.join(Delivery.Status.values)}", field="status")
+    deliveries = Delivery.objects.filter(workspace=workspace).order_by("-at", "pk")
+    return deliveries.filter(status=status) if status else deliveries
+
+
+def forget_old_deliveries(workspace: Workspace) -> None:
+    deliveries = Delivery.objects.filter(workspace=workspace)
+    for at in deliveries.order_by("-at").values_list("at", flat=True)[KEPT_DELIVERIES : KEPT_DELIVERIES + 1]:
+        deliveries.filter(at__lte=at).delete()
+
+
+def delivery_data(delivery: Delivery) -> dict[str, Any]:
+    names = ("id", "at", "sender", "sent_by", "status", "detail", "problems")
+    return {**{name: getattr(delivery, name) for name in names}, "incidents": delivery.incident_keys}
+
+
+def _alerts_in(news: News, sender: str, surroundings: Surroundings, actor: Actor) -> list[Alert]:
+    settings = surroundings.settings
+    alerts = [alert_from(told, sender, settings, actor=actor) for told in news.alerts]
+    for alert in alerts:
+        alert.truncated_group = news.group if news.is_truncated else ""
+    return [alert for alert in alerts if alert.name not in settings.ignored_alerts]
+
+
+def _describe(heard: int, begun: int, ended: int, is_truncated: bool) -> str:
+    counts = {"began firing": begun, "cleared": ended, "changed nothing": heard - begun - ended}
+    told = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    caveat = " The sender left some out, so this cannot resolve an incident." if is_truncated else ""
+    return f"{heard:,} alert{'s' * (heard != 1)}: {told}.{caveat}"

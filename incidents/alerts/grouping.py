@@ -1,0 +1,128 @@
+"""Choosing the incident that each new alert belongs to."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from functools import cached_property
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from causalops.access import Actor
+from causalops.plain import to_data
+from incidents.alerts.mapping import in_words
+from incidents.alerts.news import line
+from incidents.alerts.surroundings import Surroundings, service_key
+from incidents.lifecycle import free_keys
+from incidents.models.alerts import Alert
+from incidents.models.incidents import Incident
+
+# An incident that was typed in and then forgotten should not swallow next week's alerts.
+TYPED_INCIDENT_REACH = timedelta(hours=24)
+
+# An environment and a service. An alert that names no service stands for itself.
+Place = tuple[str, str]
+
+
+def title_of(alert: Alert) -> str:
+    name = in_words(alert.name)
+    fallback = f"{name[:1].upper()}{name[1:]}" + (f" on {alert.service}" if alert.service else "")
+    return line(alert.summary or fallback)
+
+
+def incident_for(alert: Alert, key: str, *, actor: Actor) -> Incident:
+    """Unsaved."""
+    record = {
+        "key": key,
+        "title": title_of(alert),
+        "service": alert.service,
+        "environment": alert.environment,
+        "started_at": to_data(alert.starts_at),
+    }
+    incident = Incident(workspace=actor.workspace)
+    incident.set_details({name: value for name, value in record.items() if value})
+    return incident
+
+
+class Grouping:
+    """Reads the incidents that are in reach once, then places any number of alerts."""
+
+    def __init__(self, alerts: Sequence[Alert], surroundings: Surroundings, actor: Actor) -> None:
+        self._alerts = sorted(alerts, key=lambda alert: alert.starts_at)
+        self._surroundings, self._actor = surroundings, actor
+        self._window = timedelta(seconds=surroundings.settings.recurrence_window_seconds)
+        self._open_at: dict[Place, Incident] = {}
+        self._had: dict[tuple[Place, str], Incident] = {}
+        self._read_incidents()
+
+    def assign(self) -> None:
+        """Sets each alert's incident: an open one, a resolved one that it returns to, or an unsaved one."""
+        waiting = defaultdict(list)
+        for alert in self._alerts:
+            place = self._place(alert.environment, alert.service_key, alert.name)
+            if incident := self._that_had(alert, place):
+                alert.incident = incident
+                self._open_at.setdefault(place, incident)
+            else:
+                waiting[place].append(alert)
+        # Places near an open incident go first, and each draws in its neighbours, so order does not matter.
+        for first in sorted(waiting, key=lambda place: self._near(place) is None):
+            reached = [first]
+            while reached:
+                place = reached.pop()
+                if alerts := waiting.pop(place, None):
+                    incident = self._near(place) or incident_for(
+                        alerts[0], next(self._keys), actor=self._actor
+                    )
+                    self._open_at[place] = incident
+                    for alert in alerts:
+                        alert.incident = incident
+                    reached += self._neighbours(place)
+
+    @cached_property
+    def _keys(self) -> Iterator[str]:
+        return free_keys(self._actor)
+
+    def _that_had(self, alert: Alert, place: Place) -> Incident | None:
+        incident = self._had.get((place, alert.name))
+        if incident and incident.resolved_at and alert.starts_at - incident.resolved_at > self._window:
+            return None
+        return incident
+
+    def _near(self, place: Place) -> Incident | None:
+        places = (place, *self._neighbours(place))
+        return next((self._open_at[near] for near in places if near in self._open_at), None)
+
+    def _neighbours(self, place: Place) -> list[Place]:
+        return [(place[0], service) for service in sorted(self._surroundings.neighbours(place[1]))]
+
+    def _place(self, environment: str, service: str, alert_name: str = "") -> Place:
+        return self._surroundings.environment_key(environment), service or f"\n{alert_name}"
+
+    def _read_incidents(self) -> None:
+        services = {alert.service_key for alert in self._alerts}
+        services |= {near for service in services for near in self._surroundings.neighbours(service)}
+        own = Incident.objects.filter(workspace=self._actor.workspace, write=None)
+        still_open = own.filter(status=Incident.Status.OPEN)
+        lately_resolved = own.filter(resolved_at__gte=self._alerts[0].starts_at - self._window)
+        alerted = [*_alerted(lately_resolved, services), *_alerted(still_open, services)]
+        recent = still_open.filter(started_at__gte=timezone.now() - TYPED_INCIDENT_REACH).exclude(service="")
+        typed = [
+            pk for pk, service in recent.values_list("pk", "service") if service_key(service) in services
+        ]
+        incidents = Incident.objects.in_bulk({*typed, *(pk for pk, _, _ in alerted)})
+
+        # Later entries win: an open incident over a resolved one, and a newer over an older.
+        for incident in (incidents[pk] for pk in sorted(typed)):
+            self._open_at[self._place(incident.environment, service_key(incident.service))] = incident
+        for pk, service, name in alerted:
+            incident = incidents[pk]
+            place = self._place(incident.environment, service, name)
+            self._had[place, name] = incident
+            if incident.status == Incident.Status.OPEN:
+                self._open_at[place] = incident
+
+
+def _alerted(incidents: QuerySet[Incident], services: set[str]) -> list[tuple[int, str, str]]:
+    alerts = Alert.objects.filter(incident__in=incidents, service_key__in=services)
+    return sorted(alerts.values_list("incident", "service_key", "name").distinct())

@@ -1,0 +1,130 @@
+"""Alerts open, join, reopen and resolve incidents. Each step takes the whole delivery at once."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from django.db.models import Max
+
+from causalops.access import Actor
+from incidents.alerts.attaching import attach_recent_changes
+from incidents.alerts.describing import with_alerts
+from incidents.alerts.episodes import Episodes, may_be_firing
+from incidents.alerts.grouping import Grouping
+from incidents.alerts.surroundings import Surroundings
+from incidents.lifecycle import announce_change, ask_for_metrics, incident_changed, set_status
+from incidents.models.alerts import Alert
+from incidents.models.incidents import Event, Incident
+
+MAX_NAMES_IN_A_LINE = 3
+
+
+@dataclass(frozen=True)
+class Intake:
+    begun: int
+    ended: int
+    incident_keys: list[str]
+
+
+def take_alerts(
+    heard: Sequence[Alert], whole_group: str, surroundings: Surroundings, *, actor: Actor
+) -> Intake:
+    """Call it under the lock. `whole_group` names the group if the delivery left none of it out."""
+    # Read before the alerts' own news clears the mark.
+    hidden = Alert.objects.filter(truncated_group=whole_group) if whole_group else Alert.objects.none()
+    uncovered = {
+        pk: owner
+        for pk, space, owner in hidden.values_list("pk", "workspace", "incident")
+        if space == actor.workspace.pk
+    }
+
+    episodes = Episodes.of(actor.workspace, heard)
+    for alert in sorted(heard, key=lambda alert: (alert.starts_at, alert.ends_at is not None)):
+        episodes.hear(alert)
+    opened = _place(episodes.begun, surroundings, actor) if episodes.begun else []
+    episodes.save()
+    if uncovered:
+        Alert.objects.filter(pk__in=uncovered).update(truncated_group="")
+
+    _follow_firing(_by_incident(episodes.begun), set(opened), surroundings, actor)
+    ended = _by_incident(episodes.ended)
+    Event.objects.bulk_create(
+        _line(incident, "cleared", "Cleared", alerts, actor) for incident, alerts in ended.items()
+    )
+    resolve_if_quiet({*(incident.pk for incident in ended), *filter(None, uncovered.values())}, actor=actor)
+    keys = sorted(incident.key for incident in _by_incident(episodes.latest.values()))
+    return Intake(len(episodes.begun), len(episodes.ended), keys)
+
+
+def resolve_if_quiet(incident_ids: Collection[int], *, actor: Actor) -> None:
+    """Resolves each open one whose alerts have all ended, as of the last to end."""
+    if not incident_ids:
+        return
+    quiet_ids = set(incident_ids) - may_be_firing(incident_ids)
+    quiet = Incident.objects.filter(pk__in=quiet_ids).select_related("workspace")
+    for incident in quiet.annotate(quiet_at=Max("alerts__ends_at")):
+        if incident.status == Incident.Status.OPEN and incident.quiet_at:
+            reason = "all its alerts have cleared"
+            set_status(incident, Incident.Status.RESOLVED, actor=actor, reason=reason, at=incident.quiet_at)
+            incident_changed(incident, actor=actor)
+        else:
+            announce_change(incident, actor=actor)
+
+
+def _place(alerts: Sequence[Alert], surroundings: Surroundings, actor: Actor) -> list[Incident]:
+    Grouping(alerts, surroundings, actor).assign()
+    unsaved: dict[str, list[Alert]] = defaultdict(list)
+    opened = {}
+    for alert in alerts:
+        if alert.incident and alert.incident.pk is None:
+            opened[alert.incident.key] = alert.incident
+            unsaved[alert.incident.key].append(alert)
+    for key, incident in opened.items():
+        incident.set_details(with_alerts(incident, unsaved[key]))
+    return Incident.objects.bulk_create(
+        opened[key] for key in sorted(opened, key=lambda key: (len(key), key))
+    )
+
+
+def _follow_firing(
+    joined: dict[Incident, list[Alert]], opened: set[Incident], surroundings: Surroundings, actor: Actor
+) -> None:
+    Event.objects.bulk_create(
+        _line(
+            incident, *(("opened", "Opened by") if incident in opened else ("alert", "Firing")), alerts, actor
+        )
+        for incident, alerts in joined.items()
+    )
+    services = {incident: {alert.service for alert in alerts} for incident, alerts in joined.items()}
+    changed = attach_recent_changes(services, surroundings, actor=actor)
+    for incident, alerts in joined.items():
+        incident.workspace = actor.workspace
+        if incident in opened:
+            ask_for_metrics(incident, surroundings)
+            announce_change(incident, actor=actor)
+            continue
+        if (details := with_alerts(incident, alerts)) != incident.details:
+            incident.set_details(details)
+            incident.save()
+            changed.add(incident)
+        if incident.status == Incident.Status.RESOLVED:
+            set_status(incident, Incident.Status.OPEN, actor=actor, reason=f"{alerts[0].name} returned")
+            changed.add(incident)
+        if incident in changed:
+            incident_changed(incident, actor=actor)
+
+
+def _by_incident(alerts: Collection[Alert]) -> dict[Incident, list[Alert]]:
+    grouped = defaultdict(list)
+    for alert in alerts:
+        if alert.incident:
+            grouped[alert.incident].append(alert)
+    return grouped
+
+
+def _line(incident: Incident, kind: str, opening: str, alerts: Sequence[Alert], actor: Actor) -> Event:
+    names = list(dict.fromkeys(alert.name for alert in alerts))
+    named = ", ".join(names[:MAX_NAMES_IN_A_LINE]) + (", …" if names[MAX_NAMES_IN_A_LINE:] else "")
+    count = f" ({len(alerts):,} alerts)" if len(alerts) > 1 else ""
+    text = f"{opening}: {named}{count}"
+    return Event(workspace=actor.workspace, incident=incident, kind=kind, text=text, actor=actor.name)

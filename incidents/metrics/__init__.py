@@ -1,0 +1,1 @@
+"""What Prometheus says about an incident's service."""

@@ -1,0 +1,13 @@
+"""Our own format for a change, which Argo CD or any pipeline can send."""
+
+from typing import Any
+
+from causalops.validation import parse
+from incidents.alerts.news import ChangeNews, News
+from incidents.senders import Headers
+
+TITLE = "Argo CD and pipelines"
+
+
+def read(body: Any, headers: Headers) -> News:
+    return News(change=parse(ChangeNews, body))

@@ -1,0 +1,18 @@
+route:
+  receiver: causalops
+  group_by: [service, environment]
+  # Short, so that the analysis is ready before the page arrives and a recovery is seen promptly.
+  group_wait: 2s
+  group_interval: 5s
+  repeat_interval: 1h
+
+receivers:
+  - name: causalops
+    webhook_configs:
+      - url: $CAUSALOPS_URL
+        send_resolved: true
+        # A group that is cut short can never resolve an incident.
+        max_alerts: 0
+        http_config:
+          authorization:
+            credentials: $CAUSALOPS_TOKEN

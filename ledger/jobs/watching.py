@@ -1,0 +1,11 @@
+from causalops.access import system
+from causalops.models.workspaces import Workspace
+from causalops.outbox.registry import job
+from incidents.lifecycle import INCIDENT_CHANGED
+from incidents.records import find_incident
+from ledger.watching.observing import watch_incident
+
+
+@job("ledger.watch", on=(INCIDENT_CHANGED,), lease_seconds=120)
+def watch_attempts(workspace: Workspace, key: str) -> None:
+    watch_incident(find_incident(workspace, key), actor=system(workspace))

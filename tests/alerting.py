@@ -1,0 +1,90 @@
+"""Payloads as senders write them, and stand-ins on loopback for Prometheus and Slack."""
+
+import json
+import threading
+from contextlib import contextmanager
+from datetime import timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+from django.utils import timezone
+
+NEVER = "0001-01-01T00:00:00Z"
+
+
+def moment(seconds=0):
+    return (timezone.now() + timedelta(seconds=seconds)).isoformat()
+
+
+def alert(name="HighErrorRate", service="checkout", starts_at=None, annotations=None, **labels):
+    return {
+        "status": "firing",
+        "labels": {"alertname": name, "service": service, "severity": "page", **labels},
+        "annotations": annotations or {},
+        "startsAt": starts_at or moment(-60),
+        "endsAt": NEVER,
+        "generatorURL": "",
+    }
+
+
+def resolved(firing, at=None):
+    return {**firing, "status": "resolved", "endsAt": at or moment()}
+
+
+def group(*alerts, **fields):
+    return {"version": "4", "groupKey": "{}:{}", "truncatedAlerts": 0, "alerts": list(alerts), **fields}
+
+
+def send(api, *alerts, **fields):
+    return api.post("/api/webhooks/alertmanager", group(*alerts, **fields), 202)
+
+
+def incidents(api, status=""):
+    return api.get(f"/api/incidents?status={status}&limit=1000")["results"]
+
+
+def only_incident(api):
+    [incident] = incidents(api)
+    return incident
+
+
+def adjust(api, **settings):
+    return api.patch("/api/settings/alerts", settings)
+
+
+@contextmanager
+def serving(answer):
+    """Yields the address of a server that calls `answer(query parameters or JSON body)` for (status, body)."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self._reply(dict(parse_qsl(urlsplit(self.path).query)))
+
+        def do_POST(self):
+            self._reply(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+        def _reply(self, asked):
+            status, body = answer(asked)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def matrix(asked, *series):
+    """Prometheus's answer to a range query. Each series is a list of values that ends at the asked time."""
+    end, step = float(asked["end"]), float(asked["step"])
+    result = [
+        {"metric": {}, "values": [[end - step * (len(values) - n), str(v)] for n, v in enumerate(values, 1)]}
+        for values in series
+    ]
+    return 200, {"status": "success", "data": {"resultType": "matrix", "result": result}}
