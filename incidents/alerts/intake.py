@@ -74,7 +74,7 @@ def resolve_if_quiet(incident_ids: Collection[int], *, actor: Actor) -> None:
 def _place(alerts: Sequence[Alert], surroundings: Surroundings, actor: Actor) -> list[Incident]:
     Grouping(alerts, surroundings, actor).assign()
     unsaved: dict[str, list[Alert]] = defaultdict(list)
-    opened = {}
+    opened: dict[str, Incident] = {}
     for alert in alerts:
         if alert.incident and alert.incident.pk is None:
             opened[alert.incident.key] = alert.incident
