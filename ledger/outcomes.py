@@ -8,7 +8,7 @@ from causalops.outbox.queueing import announce
 from causalops.workspaces import locked
 from incidents.alerts.episodes import may_be_firing
 from incidents.catalogue import action_names, check_action
-from incidents.lifecycle import add_attempt, incident_changed, log_event, refuse_merged, set_status
+from incidents.lifecycle import add_attempt, announce_change, incident_changed, log_event, refuse_merged, set_status
 from incidents.models.incidents import Attempt, Incident
 from ledger import chain
 from ledger.models.decisions import Decision
@@ -41,9 +41,7 @@ def settle_attempt(attempt: Attempt, result: Result, *, actor: Actor) -> Attempt
         if "shared_credit" not in result.model_fields_set:
             details |= _credit(attempt)
         if result.outcome == "success" and attempt.observed.get("outcome") == "temporary":
-            # Whoever says so now has been shown that the alert returned.
-            attempt.observed["overruled"] = True
-            attempt.save()
+            _overrule(attempt, actor)
         if details != before:
             attempt.details, attempt.outcome_at = details, timezone.now()
             attempt.save()
@@ -108,6 +106,15 @@ def _follow_with_status(attempt: Attempt, was: str | None, actor: Actor) -> None
         was_reopened = attempt.observed.get("outcome") == "temporary"
         if not was_reopened and not _has_a_fix(incident):
             set_status(incident, Incident.Status.OPEN, actor=actor, reason="the fix did not hold")
+
+
+def _overrule(attempt: Attempt, actor: Actor) -> None:
+    """Whoever calls it a success now has been shown that the alert returned."""
+    if not attempt.observed.get("overruled"):
+        attempt.observed["overruled"] = True
+        attempt.save(update_fields=["observed"])
+        log_event(attempt.incident, "overruled", "Stood by the success, though the alert returned", actor=actor)
+        announce_change(attempt.incident, actor=actor)
 
 
 def _credit(attempt: Attempt) -> RecordData:

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 
 from django.urls import path
@@ -17,6 +18,7 @@ from incidents.alerts.integrations import (
     revoke_integration,
 )
 from incidents.alerts.settings import adjust_settings, settings_of
+from incidents.alerts.trying import Trial, try_out
 from incidents.models.alerts import Integration
 
 
@@ -32,6 +34,12 @@ class AlertSettings(Endpoint):
     @operation(Ability.ADMINISTER, body=SettingChanges)
     def patch(self, actor: Actor, changes: SettingChanges) -> dict[str, Any]:
         return adjust_settings(changes.root, actor=actor).shown()
+
+
+class TryOut(Endpoint):
+    @operation(Ability.ADMINISTER, body=Trial)
+    def post(self, actor: Actor, trial: Trial) -> dict[str, Any]:
+        return asdict(try_out(trial, actor=actor))
 
 
 class Integrations(Endpoint):
@@ -71,6 +79,7 @@ def _with_secret(integration: Integration) -> dict[str, Any]:
 
 urlpatterns = [
     path("api/settings/alerts", AlertSettings.as_view()),
+    path("api/settings/alerts/test", TryOut.as_view()),
     path("api/integrations", Integrations.as_view()),
     path("api/integrations/<str:integration_id>", OneIntegration.as_view()),
     path("api/integrations/<str:integration_id>/secret", IntegrationSecret.as_view()),

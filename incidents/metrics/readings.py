@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from causalops.access import Actor
 from causalops.errors import UnavailableError
+from causalops.models.jobs import Job
 from causalops.workspaces import locked
 from incidents.alerts.describing import with_terms
 from incidents.alerts.mapping import in_words
@@ -77,6 +78,11 @@ def measure_start(incident: Incident, *, actor: Actor) -> None:
             incident_changed(incident, actor=actor)
     if not was_reached:
         raise UnavailableError("Prometheus did not answer.")
+
+
+def awaits_first_reading(incident: Incident) -> bool:
+    untroubled = Job.objects.filter(workspace=incident.workspace, name="incidents.measure", last_error="")
+    return untroubled.filter(arguments__key=incident.key).exists()
 
 
 def describe(metrics: Metrics) -> str:

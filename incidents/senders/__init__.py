@@ -1,4 +1,8 @@
-"""One module for each sender. It has `TITLE`, `read(body, headers)` and, if it signs, `is_signed`."""
+"""One module for each sender.
+
+Each has `TITLE`, `SETUP` and `read(body, headers)`. One that signs has `SIGNATURE_HEADER` and `is_signed`; one that is
+set up by a file has `SNIPPETS`; one that makes its own secret has `CHOOSES_SECRET`.
+"""
 
 import hashlib
 import hmac

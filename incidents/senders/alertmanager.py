@@ -12,6 +12,11 @@ from incidents.alerts.news import AlertNews, Link, MaybeTime, News, line, prose
 from incidents.senders import Headers
 
 TITLE = "Alertmanager"
+SETUP = (
+    'Add the receiver to your Alertmanager. To keep paging, make it your first child route, with '
+    'continue: true.'
+)
+SNIPPETS = {"alertmanager.yml": "alertmanager.yml"}
 MAX_ALERTS = 10_000
 MAX_LABELS = 200
 MAX_LABEL_CHARACTERS = 500

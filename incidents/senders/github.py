@@ -7,6 +7,10 @@ from incidents.alerts.news import ChangeNews, Line, Link, MaybeTime, News, Prose
 from incidents.senders import Headers, same, signature
 
 TITLE = "GitHub"
+SETUP = (
+    'Add a repository or organisation webhook with this URL and secret, for the event “Deployment '
+    'statuses”.'
+)
 SIGNATURE_HEADER = "X-Hub-Signature-256"
 SHORT_SHA_CHARACTERS = 12
 # A deployment that failed may still have changed what is running.

@@ -9,6 +9,11 @@ from incidents.alerts.news import AlertNews, Line, Link, MaybeTime, News, Prose,
 from incidents.senders import Headers, same, signature
 
 TITLE = "PagerDuty"
+SETUP = (
+    'Add a generic v3 webhook with this URL for incident events. PagerDuty then shows a secret: save it '
+    'here.'
+)
+CHOOSES_SECRET = True
 SIGNATURE_HEADER = "X-PagerDuty-Signature"
 # What Alertmanager and Grafana put before a title. The count differs each time.
 _FIRING_COUNT = re.compile(r"^\[FIRING:\d+\]\s*")

@@ -10,6 +10,7 @@ from incidents.alerts.settings import settings_of
 from incidents.models.incidents import Attempt
 from ledger.outcomes import settle_attempt
 from ledger.watching.observing import observe
+from memory.cases import RecordData
 from memory.record import Outcome, Result
 
 _MEASURED = ("outcome", "recovery_seconds", "recurred_after_seconds", "why")
@@ -39,8 +40,20 @@ def confirm_observed(attempt: Attempt, confirmation: Confirmation, *, actor: Act
             )
         if confirmation.outcome not in (None, seen["outcome"]):
             raise ConflictError(f"The observation has changed. {seen['why']}", reason="changed")
-        # What a person said of a success that later wore off still stands.
-        said = {name: value for name, value in attempt.details.items() if name in Result.model_fields}
         measured = {name: seen[name] for name in _MEASURED if seen[name] is not None}
-        result = parse(Result, said | measured | confirmation.model_dump(exclude_defaults=True))
+        result = parse(Result, _said(attempt) | measured | confirmation.model_dump(exclude_defaults=True))
         return settle_attempt(attempt, result, actor=actor)
+
+
+def stand_by_success(attempt: Attempt, *, actor: Actor) -> Attempt:
+    """The alert that returned was another matter."""
+    with locked(actor.workspace):
+        attempt.refresh_from_db()
+        if attempt.details["outcome"] != "success":
+            raise ConflictError(f"Its outcome is now {attempt.details['outcome']}.", reason="recorded")
+        return settle_attempt(attempt, parse(Result, _said(attempt)), actor=actor)
+
+
+def _said(attempt: Attempt) -> RecordData:
+    """What a person has recorded so far, which stands unless it is replaced."""
+    return {name: value for name, value in attempt.details.items() if name in Result.model_fields}

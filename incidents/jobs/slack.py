@@ -1,0 +1,33 @@
+from causalops.access import system
+from causalops.models.workspaces import Workspace
+from causalops.outbox.queueing import enqueue
+from causalops.outbox.registry import job
+from incidents.alerts.settings import settings_of
+from incidents.analyzing import ANALYSIS_STORED
+from incidents.models.analyses import Analysis
+from incidents.models.incidents import Event
+from incidents.records import find_incident
+from incidents.slack import post_advice, post_event
+
+# Slack takes about one message a second, so after a storm the last of them waits minutes for its turn.
+MAX_TRIES = 30
+
+
+@job("incidents.notice_advice", on=(ANALYSIS_STORED,))
+def notice_advice(workspace: Workspace, analysis_id: str) -> None:
+    """Hands over to a job for the incident, of which only one runs at a time."""
+    if settings_of(workspace).slack_url:
+        live = Analysis.objects.filter(pk=analysis_id, mode=Analysis.Mode.ON, incident__write=None)
+        if key := live.values_list("incident__key", flat=True).first():
+            enqueue(workspace, "incidents.post_advice", key=key)
+
+
+@job("incidents.post_advice", max_tries=MAX_TRIES)
+def post_advice_to_slack(workspace: Workspace, key: str) -> None:
+    post_advice(find_incident(workspace, key), actor=system(workspace))
+
+
+@job("incidents.post_event", max_tries=MAX_TRIES)
+def post_event_to_slack(workspace: Workspace, event_id: int) -> None:
+    for event in Event.objects.filter(workspace=workspace, pk=event_id):
+        post_event(event, actor=system(workspace))
