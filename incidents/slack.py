@@ -31,7 +31,9 @@ def post_advice(incident: Incident, *, actor: Actor) -> None:
     if not url or analysis is None or incident.status != Incident.Status.OPEN:
         return
     if awaits_first_reading(incident):
-        enqueue(actor.workspace, "incidents.post_advice", delay_seconds=METRICS_WAIT_SECONDS, key=incident.key)
+        enqueue(
+            actor.workspace, "incidents.post_advice", delay_seconds=METRICS_WAIT_SECONDS, key=incident.key
+        )
         return
     if analysis.case != to_data(incident_case(incident)):
         # A newer analysis is on its way, and brings us back here.
@@ -57,7 +59,9 @@ def post(url: str, lines: list[str], link: str) -> None:
     import httpx
 
     texts = [_escaped(line(text, MAX_LINE_CHARACTERS)) for text in lines]
-    blocks = [{"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}} for text in texts]
+    blocks = [
+        {"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}} for text in texts
+    ]
     opener = {"type": "mrkdwn", "text": f"<{_escaped(link)}|Open in CausalOps>", "verbatim": True}
     message: dict[str, Any] = {
         "text": " ".join(texts[:2]),
@@ -74,7 +78,9 @@ def post(url: str, lines: list[str], link: str) -> None:
     if status == 429 or status >= 500:
         raise UnavailableError(f"Slack answered {status}.")
     if status >= 300:
-        raise InvalidInputError(f"Slack answered {status}. Check that the webhook and its channel still exist.")
+        raise InvalidInputError(
+            f"Slack answered {status}. Check that the webhook and its channel still exist."
+        )
 
 
 def link_to(path: str, actor: Actor) -> str:
@@ -87,7 +93,9 @@ def _deliver(incident: Incident, url: str, lines: list[str], actor: Actor, **gis
     try:
         post(url, [heading, *lines], link_to(incident.get_absolute_url(), actor))
     except InvalidInputError as refusal:
-        log_event(incident, "slack" if gist else "slack_refused", f"Not posted. {refusal}", actor=actor, **gist)
+        log_event(
+            incident, "slack" if gist else "slack_refused", f"Not posted. {refusal}", actor=actor, **gist
+        )
     else:
         if gist:
             log_event(incident, "slack", "Posted the advice to Slack", actor=actor, **gist)
@@ -105,7 +113,10 @@ def _advice_lines(advice: Advice, *, is_update: bool) -> list[str]:
     warned = sorted((branch for branch in advice.branches if branch.warning), key=lambda b: not b.ruled_out)
     return [
         f"The advice has changed. {top}" if is_update else top,
-        *(f"{'But' if branch is first else 'Avoid'}: {branch.label}. {branch.warning}" for branch in warned[:MAX_WARNINGS]),
+        *(
+            f"{'But' if branch is first else 'Avoid'}: {branch.label}. {branch.warning}"
+            for branch in warned[:MAX_WARNINGS]
+        ),
     ]
 
 

@@ -8,7 +8,14 @@ from causalops.outbox.queueing import announce
 from causalops.workspaces import locked
 from incidents.alerts.episodes import may_be_firing
 from incidents.catalogue import action_names, check_action
-from incidents.lifecycle import add_attempt, announce_change, incident_changed, log_event, refuse_merged, set_status
+from incidents.lifecycle import (
+    add_attempt,
+    announce_change,
+    incident_changed,
+    log_event,
+    refuse_merged,
+    set_status,
+)
 from incidents.models.incidents import Attempt, Incident
 from ledger import chain
 from ledger.models.decisions import Decision
@@ -113,7 +120,9 @@ def _overrule(attempt: Attempt, actor: Actor) -> None:
     if not attempt.observed.get("overruled"):
         attempt.observed["overruled"] = True
         attempt.save(update_fields=["observed"])
-        log_event(attempt.incident, "overruled", "Stood by the success, though the alert returned", actor=actor)
+        log_event(
+            attempt.incident, "overruled", "Stood by the success, though the alert returned", actor=actor
+        )
         announce_change(attempt.incident, actor=actor)
 
 

@@ -57,7 +57,9 @@ def integrations_page(request: HttpRequest, actor: Actor) -> HttpResponse:
 @page(get=Ability.READ)
 def deliveries_page(request: HttpRequest, actor: Actor) -> HttpResponse:
     status = request.GET.get("status", "")
-    filters = [(f"?status={name}", label, name == status) for name, label in [("", "All"), *Delivery.Status.choices]]
+    filters = [
+        (f"?status={name}", label, name == status) for name, label in [("", "All"), *Delivery.Status.choices]
+    ]
     context = {"page": paged(request, deliveries_of(actor.workspace, status)), "filters": filters}
     return render(request, "integrations/deliveries.html", context)
 
@@ -87,7 +89,11 @@ def test(request: HttpRequest, actor: Actor) -> None:
 
 
 def adjust(request: HttpRequest, actor: Actor) -> None:
-    _save(request, actor, {name: request.POST[name] for name in ("prometheus_url", "slack_url") if name in request.POST})
+    _save(
+        request,
+        actor,
+        {name: request.POST[name] for name in ("prometheus_url", "slack_url") if name in request.POST},
+    )
 
 
 def tune(request: HttpRequest, actor: Actor) -> None:
@@ -110,16 +116,24 @@ def remove_query(request: HttpRequest, actor: Actor) -> None:
 
 
 INTENTS: dict[str, Callable[[HttpRequest, Actor], HttpResponse | None]] = {
-    intent.__name__: intent for intent in (connect, set_secret, revoke, test, adjust, tune, add_query, remove_query)
+    intent.__name__: intent
+    for intent in (connect, set_secret, revoke, test, adjust, tune, add_query, remove_query)
 }
 
 
 def _set_query(request: HttpRequest, actor: Actor, query: Query | None) -> None:
-    service, name = request.POST.get("service", "").strip() or ANY_SERVICE, request.POST.get("name", "").strip()
+    service, name = (
+        request.POST.get("service", "").strip() or ANY_SERVICE,
+        request.POST.get("name", "").strip(),
+    )
     with locked(actor.workspace):
         queries = settings_of(actor.workspace).queries
         own = {known: kept for known, kept in {**queries.get(service, {}), name: query}.items() if kept}
-        _save(request, actor, {"queries": {key: value for key, value in {**queries, service: own}.items() if value}})
+        _save(
+            request,
+            actor,
+            {"queries": {key: value for key, value in {**queries, service: own}.items() if value}},
+        )
 
 
 def _save(request: HttpRequest, actor: Actor, changes: dict[str, Any]) -> None:
@@ -161,7 +175,9 @@ def _context(actor: Actor) -> dict[str, Any]:
             }
             for name, sender in senders().items()
         ],
-        "queries": [(service, *named) for service, queries in settings.queries.items() for named in queries.items()],
+        "queries": [
+            (service, *named) for service, queries in settings.queries.items() for named in queries.items()
+        ],
         "lists": [(name, label, ", ".join(getattr(settings, name))) for name, label in LISTS.items()],
         "windows": [(name, label, f"{getattr(settings, name) / 60:g}") for name, label in WINDOWS.items()],
         "aliases": "\n".join(f"{alias} = {service}" for alias, service in settings.service_aliases.items()),

@@ -35,7 +35,9 @@ def confirm(request: HttpRequest, actor: Actor, attempt_id: str) -> HttpResponse
 def merge(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
     incident = find_incident(actor.workspace, key)
     with _telling(request, f"{incident.key} is now part of this incident."):
-        incident = merge_incident(incident, find_incident(actor.workspace, request.POST.get("into", "")), actor=actor)
+        incident = merge_incident(
+            incident, find_incident(actor.workspace, request.POST.get("into", "")), actor=actor
+        )
     return redirect(incident)
 
 
@@ -43,7 +45,9 @@ def merge(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
 def split(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
     incident = find_incident(actor.workspace, key)
     with _telling(request, f"Split from {incident.key}."):
-        incident = split_incident(incident, parse(Split, {"alerts": request.POST.getlist("alerts")}), actor=actor)
+        incident = split_incident(
+            incident, parse(Split, {"alerts": request.POST.getlist("alerts")}), actor=actor
+        )
     return redirect(incident)
 
 

@@ -30,14 +30,18 @@ def incident_alerts(context: Context, incident: Incident) -> dict[str, Any]:
     alerts = Alert.objects.filter(incident=incident)
     others = Incident.objects.filter(workspace=incident.workspace_id, status=Incident.Status.OPEN, write=None)
     choices = others.exclude(pk=incident.pk).order_by("-started_at").values_list("key", "title")
-    can_merge = context["may"]["decide"] and incident.status != Incident.Status.DISMISSED and not incident.write_id
+    can_merge = (
+        context["may"]["decide"] and incident.status != Incident.Status.DISMISSED and not incident.write_id
+    )
     return {
         **_viewer(context),
         "incident": incident,
         "counts": alerts.aggregate(all=Count("pk"), firing=Count("pk", filter=Q(ends_at=None))),
         "alerts": list(alerts.order_by(F("ends_at").desc(nulls_first=True), "starts_at", "pk")[:MAX_ALERTS]),
         "changes": changes_of(incident),
-        "others": [(key, f"{key} {title[:60]}") for key, title in choices[:MAX_MERGE_CHOICES]] if can_merge else [],
+        "others": [(key, f"{key} {title[:60]}") for key, title in choices[:MAX_MERGE_CHOICES]]
+        if can_merge
+        else [],
     }
 
 

@@ -37,18 +37,28 @@ def try_out(trial: Trial, *, actor: Actor) -> Finding:
 
 def _send_alert(settings: Settings, actor: Actor) -> Finding:
     labels = {"alertname": "TestAlert", **dict.fromkeys(settings.service_labels[:1], "causalops-test")}
-    alert = {"status": "firing", "labels": labels, "annotations": {"summary": f"A test alert from {actor.name}"}}
+    alert = {
+        "status": "firing",
+        "labels": labels,
+        "annotations": {"summary": f"A test alert from {actor.name}"},
+    }
     delivery = receive("alertmanager", alertmanager.read({"alerts": [alert]}, {}), actor=actor)
     if not delivery.incident_keys:
         return Finding(False, delivery.detail)
-    return Finding(True, f"The test alert is in {delivery.incident_keys[0]}. Dismiss it, and it teaches nothing.")
+    return Finding(
+        True, f"The test alert is in {delivery.incident_keys[0]}. Dismiss it, and it teaches nothing."
+    )
 
 
 def _post_to_slack(settings: Settings, actor: Actor) -> Finding:
     if not settings.slack_url:
         return Finding(False, "Save a Slack webhook URL first.")
     try:
-        post(settings.slack_url, [f"A test from {actor.name}. Advice will be posted here."], link_to("/", actor))
+        post(
+            settings.slack_url,
+            [f"A test from {actor.name}. Advice will be posted here."],
+            link_to("/", actor),
+        )
     except (InvalidInputError, UnavailableError) as error:
         return Finding(False, str(error))
     return Finding(True, "Slack accepted a test message.")
@@ -59,5 +69,7 @@ def _run_queries(settings: Settings, service: str) -> Finding:
     if not settings.queries_for(service):
         return Finding(False, "Save a Prometheus URL and a query, and name a service to run it for.")
     metrics, _ = read_metrics(settings, service, "", timezone.now())
-    told = (f"{name}: {read['problem'] or format(read['value'], ',.4g') + '.'}" for name, read in metrics.items())
+    told = (
+        f"{name}: {read['problem'] or format(read['value'], ',.4g') + '.'}" for name, read in metrics.items()
+    )
     return Finding(not any(read["problem"] for read in metrics.values()), f"For {service}, {' '.join(told)}")

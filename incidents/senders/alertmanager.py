@@ -13,8 +13,8 @@ from incidents.senders import Headers
 
 TITLE = "Alertmanager"
 SETUP = (
-    'Add the receiver to your Alertmanager. To keep paging, make it your first child route, with '
-    'continue: true.'
+    "Add the receiver to your Alertmanager. To keep paging, make it your first child route, with "
+    "continue: true."
 )
 SNIPPETS = {"alertmanager.yml": "alertmanager.yml"}
 MAX_ALERTS = 10_000

@@ -8,7 +8,7 @@ from incidents.senders import Headers
 
 TITLE = "Argo CD and pipelines"
 SETUP = (
-    'Patch argocd-notifications-cm, and annotate each application with '
+    "Patch argocd-notifications-cm, and annotate each application with "
     'notifications.argoproj.io/subscribe.on-sync-finished.causalops: "".'
 )
 SNIPPETS = {"argocd-notifications-cm": "argocd.yml", "From any pipeline": "change.txt"}

@@ -8,8 +8,7 @@ from incidents.senders import Headers, same, signature
 
 TITLE = "GitHub"
 SETUP = (
-    'Add a repository or organisation webhook with this URL and secret, for the event “Deployment '
-    'statuses”.'
+    "Add a repository or organisation webhook with this URL and secret, for the event “Deployment statuses”."
 )
 SIGNATURE_HEADER = "X-Hub-Signature-256"
 SHORT_SHA_CHARACTERS = 12

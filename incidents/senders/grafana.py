@@ -8,9 +8,7 @@ from incidents.alerts.news import AlertNews, News
 from incidents.senders import Headers, alertmanager, same, signature
 
 TITLE = "Grafana"
-SETUP = (
-    'Add a webhook contact point, or provision this one, and route alerts to it in a notification policy.'
-)
+SETUP = "Add a webhook contact point, or provision this one, and route alerts to it in a notification policy."
 SNIPPETS = {"provisioning/alerting/causalops.yml": "grafana.yml"}
 SIGNATURE_HEADER = "X-Grafana-Alerting-Signature"
 TIMESTAMP_HEADER = "X-Grafana-Alerting-Timestamp"

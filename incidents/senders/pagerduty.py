@@ -10,8 +10,7 @@ from incidents.senders import Headers, same, signature
 
 TITLE = "PagerDuty"
 SETUP = (
-    'Add a generic v3 webhook with this URL for incident events. PagerDuty then shows a secret: save it '
-    'here.'
+    "Add a generic v3 webhook with this URL for incident events. PagerDuty then shows a secret: save it here."
 )
 CHOOSES_SECRET = True
 SIGNATURE_HEADER = "X-PagerDuty-Signature"
