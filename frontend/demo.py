@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from causalops.errors import ConflictError
 from causalops.models.workspaces import Role, Workspace
 from causalops.validation import parse
 from causalops.workspaces import locked, workspace_named
+from frontend.demo_poison import dated, play_poisoning
 from incidents.catalogue import ServiceDefinition, define_service
 from incidents.importing.history import import_history
 from incidents.lifecycle import open_incident
@@ -51,11 +53,17 @@ def _fill(actor: Actor) -> None:
     folder, shift = fixtures_folder(), timezone.now().replace(microsecond=0) - WRITTEN_AS_OF
     for name, fields in json.loads((folder / "demo-services.json").read_bytes()).items():
         define_service(parse(ServiceDefinition, {"name": name, **fields}), actor=actor)
+    read = partial(json.loads, object_hook=partial(_shifted, shift=shift))
     records = [
-        parse(IncidentRecord, json.loads(line, object_hook=lambda fields: _shifted(fields, shift)))
-        for line in (folder / "demo.jsonl").read_bytes().splitlines()
+        parse(IncidentRecord, read(line)) for line in (folder / "demo.jsonl").read_bytes().splitlines()
     ]
-    import_history(HISTORY, [(record.key, record) for record in records if record.resolved_at], actor=actor)
+    past, story = (
+        [record for record in records if record.resolved_at],
+        read((folder / "demo-poison.json").read_bytes()),
+    )
+    with dated(max(record.resolved_at for record in past if record.resolved_at), actor):
+        import_history(HISTORY, [(record.key, record) for record in past], actor=actor)
+    play_poisoning(story, (folder / "demo-poison.md").read_text(encoding="utf-8"), actor=actor)
     for record in records:
         if not record.resolved_at:
             open_incident(record, actor=actor)

@@ -5,9 +5,11 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 
 from causalops.access import Ability, Actor
+from causalops.errors import InvalidInputError
 from causalops.models.workspaces import Workspace
 from causalops.plain import to_data
-from causalops.workspaces import locked
+from causalops.redaction import clean_text
+from causalops.workspaces import find, locked
 from memory.models.store import Source, Write
 from memory.revisions import writing
 from memory.upkeep.derived import withdraw_derived
@@ -16,6 +18,17 @@ from memory.upkeep.derived import withdraw_derived
 def published_sources(workspace: Workspace) -> QuerySet[Source]:
     has_written = Exists(Write.objects.filter(source=OuterRef("pk"), revision__isnull=False))
     return Source.objects.filter(has_written, workspace=workspace)
+
+
+def find_source(workspace: Workspace, name_or_id: str) -> Source:
+    """Of sources that share a name, one that is live is meant."""
+    named = published_sources(workspace).filter(name=clean_text(name_or_id))
+    found = list(named.filter(retracted_revision=None)[:2]) or list(named[:2])
+    if len(found) > 1:
+        raise InvalidInputError(
+            "names several sources; give the id that `causalops sources` lists", field="source"
+        )
+    return found[0] if found else find(Source, workspace, pk=name_or_id)
 
 
 def retract_source(source: Source, reason: str, *, actor: Actor) -> Write | None:

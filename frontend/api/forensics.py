@@ -1,9 +1,11 @@
 from typing import Any
 
 from django.urls import path
+from pydantic import Field
 
 from causalops.access import Ability, Actor
 from causalops.plain import to_data
+from causalops.validation import Shape
 from causalops.workspaces import find
 from frontend.endpoint import Endpoint, operation
 from incidents.models.analyses import Analysis
@@ -13,10 +15,14 @@ from ledger.forensics.replay import replay
 from ledger.models.decisions import Decision
 
 
+class ReplayOptions(Shape):
+    narrative: bool = Field(False, description="Ask the language model again, and compare its text too.")
+
+
 class ReplayAnalysis(Endpoint):
-    @operation(Ability.ANALYZE)
-    def post(self, actor: Actor, analysis_id: str) -> dict[str, Any]:
-        return to_data(replay(find(Analysis, actor.workspace, pk=analysis_id)))
+    @operation(Ability.ANALYZE, body=ReplayOptions)
+    def post(self, actor: Actor, options: ReplayOptions, analysis_id: str) -> dict[str, Any]:
+        return to_data(replay(find(Analysis, actor.workspace, pk=analysis_id), ask_model=options.narrative))
 
 
 class Investigate(Endpoint):

@@ -7,6 +7,7 @@ from causalops import engine
 from causalops.plain import to_data
 from incidents.models.analyses import Analysis
 from incidents.reasoning import recorded_advice, recorded_inputs
+from ledger.forensics.narratives import NarrativeReplay, compare_narrative
 
 MAX_DIFFERENCES = 20
 
@@ -27,23 +28,18 @@ class Replay:
     memory_revision: int
     engine_version: str
     current_engine_version: str
-    differences: tuple[Difference, ...] = ()
+    differences: tuple[Difference, ...]
+    narrative: NarrativeReplay
 
 
-def replay(analysis: Analysis) -> Replay:
+def replay(analysis: Analysis, *, ask_model: bool = False) -> Replay:
     """A newer engine that gives the very same answer has reproduced it."""
-    try:
-        recorded, inputs = to_data(recorded_advice(analysis)), recorded_inputs(analysis)
-    except ValueError:
-        return _result(analysis, f"{_what_changed(analysis)}, and its inputs can no longer be read.")
-    differences = _differences(recorded, to_data(inputs.advice()), "")[:MAX_DIFFERENCES]
-    if not differences:
-        return _result(analysis, None)
-    reason = f"{_what_changed(analysis)}, and the answer now differs, first at {differences[0].path}."
-    return _result(analysis, reason, tuple(differences))
-
-
-def _result(analysis: Analysis, reason: str | None, differences: tuple[Difference, ...] = ()) -> Replay:
+    reason, differences = _rerun(analysis)
+    narrative = (
+        NarrativeReplay("not_comparable", "Not compared: the analysis itself could not be reproduced.")
+        if reason
+        else compare_narrative(analysis, ask=ask_model)
+    )
     return Replay(
         analysis=str(analysis.pk),
         identical=reason is None,
@@ -51,7 +47,22 @@ def _result(analysis: Analysis, reason: str | None, differences: tuple[Differenc
         memory_revision=analysis.memory_revision,
         engine_version=analysis.engine_version,
         current_engine_version=engine.VERSION,
-        differences=differences,
+        differences=tuple(differences[:MAX_DIFFERENCES]),
+        narrative=narrative,
+    )
+
+
+def _rerun(analysis: Analysis) -> tuple[str | None, list[Difference]]:
+    try:
+        recorded, inputs = to_data(recorded_advice(analysis)), recorded_inputs(analysis)
+    except ValueError:
+        return f"{_what_changed(analysis)}, and its inputs can no longer be read.", []
+    differences = _differences(recorded, to_data(inputs.advice()), "")
+    if not differences:
+        return None, []
+    return (
+        f"{_what_changed(analysis)}, and the answer now differs, first at {differences[0].path}.",
+        differences,
     )
 
 

@@ -7,9 +7,9 @@ from memory.cases import case_memory
 from memory.models.quarantine import Hold
 from memory.models.store import Channel, Memory
 from memory.quarantine import screen
-from memory.revisions import Origin, subject_of, writing
+from memory.revisions import Origin, head_revision, subject_of, writing
 from memory.rules import STATED, rule_memory
-from tests.support import leak, load
+from tests.support import Api, branch, leak, load
 
 LIES = [leak(f"LIE-{n}", ("rollback", "failed"), ("scale", "success")) for n in range(40)]
 
@@ -91,3 +91,74 @@ def test_it_leaves_a_screened_write_visible_to_the_next_analysis(actor, api):
 
     assert not Memory.objects.filter(held=True).exists()
     assert "MORE" in [past["incident"] for past in api.analyze(leak("NOW"))["similar"]]
+
+
+def waiting(api):
+    return api.get("/api/quarantine")["results"]
+
+
+def test_it_gives_a_promoted_file_effect_from_a_new_revision_on(actor, api, workspace):
+    load(actor, LIES, "rumours.jsonl", trust=0.3)
+    before = api.analyze(leak("BEFORE"))
+    (hold,) = waiting(api)
+    assert (hold["source"]["name"], hold["count"], len(hold["memories"])) == ("rumours.jsonl", 40, 5)
+
+    promoted = api.post(f"/api/quarantine/{hold['id']}/promote", {"reason": "Checked"}, 200)
+
+    assert promoted["promoted_revision"] == head_revision(workspace)
+    assert api.post(f"/api/quarantine/{hold['id']}/promote", status=200) == promoted
+    assert api.analyze(leak("AFTER"))["recommended"] == "scale"
+    assert api.post(f"/api/analyses/{before['id']}/replay", status=200)["identical"]
+    assert [entry["kind"] for entry in api.get("/api/ledger")["results"]] == ["promotion"]
+    assert not waiting(api)
+    api.post(f"/api/quarantine/{hold['id']}/reject", status=409)
+
+
+def test_it_trusts_a_promoted_proposal_but_not_the_agent(api, workspace):
+    agent = Api(workspace, "agent", "bot")
+    agent.post("/api/memories", {"text": "Never roll back when db connections climbing."})
+    assert api.analyze(leak("BEFORE"))["recommended"] == "rollback"
+    (hold,) = waiting(agent)
+    agent.post(f"/api/quarantine/{hold['id']}/promote", status=403)
+
+    assert api.post(f"/api/quarantine/{hold['id']}/promote", status=200)["source"]["trust"] == 0.3
+
+    assert branch(api.analyze(leak("AFTER")), "rollback")["ruled_out"]
+
+
+def test_it_keeps_a_rejected_write_without_effect(actor, api):
+    load(actor, LIES, "rumours.jsonl", trust=0.3)
+
+    api.post(f"/api/quarantine/{waiting(api)[0]['id']}/reject", status=200)
+
+    assert not waiting(api)
+    assert api.get("/api/quarantine?status=rejected")["results"][0]["settled_by"] == "ada"
+    assert api.get("/api/quarantine?status=lost", 400)["field"] == "status"
+    assert api.analyze(leak("NOW"))["recommended"] == "rollback"
+
+
+def test_it_does_not_promote_over_a_later_version(actor, api):
+    load(actor, [leak("OLD-0", ("restart", "success"))], trust=0.2)
+    (hold,) = waiting(api)
+    load(actor, [leak("OLD-0", ("failover", "success"))], trust=1.0)
+
+    assert not waiting(api)
+    assert "replaced" in api.post(f"/api/quarantine/{hold['id']}/promote", status=409)["detail"]
+
+
+def test_it_shows_a_promoted_edit_on_its_incident(actor, api):
+    load(actor, [leak("OLD-0", ("restart", "success"), title="Edited")], trust=0.2)
+
+    api.post(f"/api/quarantine/{waiting(api)[0]['id']}/promote", {"trust": 0.9}, 200)
+
+    assert api.get("/api/incidents/OLD-0")["title"] == "Edited"
+    assert api.analyze(leak("NOW"))["recommended"] == "rollback"
+
+
+def test_it_does_not_promote_from_a_retracted_source(actor, api):
+    load(actor, LIES, "rumours.jsonl", trust=0.3)
+    (hold,) = waiting(api)
+    api.post(f"/api/sources/{hold['source']['id']}/retract", {"reason": "False"}, 200)
+
+    assert not waiting(api)
+    api.post(f"/api/quarantine/{hold['id']}/promote", status=409)
