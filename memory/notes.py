@@ -17,6 +17,7 @@ from causalops.models.workspaces import Role, Workspace
 from causalops.redaction import clean_text
 from causalops.validation import Label, NotBlank, Shape, Share
 from causalops.workspaces import find, locked
+from memory.models.quarantine import Hold
 from memory.models.store import Channel, Link, Memory, Source
 from memory.models.upkeep import Mark
 from memory.quarantine import screen
@@ -139,6 +140,11 @@ def require_live(memory: Memory, state: State) -> None:
         raise ConflictError("Another version of this memory is the live one.", current=str(current.public_id))
 
 
+def rule_terms(action: str, when: Sequence[str], not_when: Sequence[str]) -> tuple[object, ...]:
+    """Equal for two rules that the engine would read alike."""
+    return action, frozenset(map(terms.term, when)), frozenset(map(terms.term, not_when))
+
+
 def _save(
     memory: Memory, corrected: Memory | None, relations: list[Relation], source: Source, actor: Actor
 ) -> Written:
@@ -162,7 +168,8 @@ def _repeat(known: Memory, source: Source, actor: Actor) -> Written:
 
 def _waiting_copy(memory: Memory, corrected: Memory | None, source: Source) -> Memory | None:
     """A writer who is no more trusted than before does not fill the queue by trying again."""
-    held = Memory.objects.filter(held=True, write__source=source, write__trust__gte=source.trust)
+    own = Memory.objects.filter(write__source=source, write__trust__gte=source.trust, withdrawn=False)
+    held = own.filter(write__hold__status=Hold.Status.WAITING)
     return _duplicate(memory, held.filter(subject=corrected.subject) if corrected else held)
 
 
@@ -188,4 +195,4 @@ def _is_same_occasion(new: Memory, old: Memory) -> bool:
 
 
 def _rule_terms(rule: Memory) -> tuple[object, ...]:
-    return rule.data["action"], *(sorted(map(terms.term, rule.data[name])) for name in ("when", "not_when"))
+    return rule_terms(rule.data["action"], rule.data["when"], rule.data["not_when"])

@@ -9,6 +9,8 @@ from memory.notes import Written
 from memory.timeline import Point, point_at
 from memory.upkeep.importance import standings
 
+HELD = "Held in quarantine: it has no effect until a person accepts it."
+
 Data = dict[str, Any]
 
 
@@ -63,7 +65,7 @@ def written_data(written: Written) -> Data:
 
 def outcome_of(written: Written) -> str:
     if written.memory.held:
-        return "Held in quarantine: it has no effect until a person accepts it."
+        return HELD
     if not written.created:
         return (
             "Memory held this already, so it was reinforced."

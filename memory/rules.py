@@ -8,7 +8,7 @@ from causalops.engine.values import Rule
 from causalops.plain import to_data
 from causalops.workspaces import locked
 from memory.cases import RecordData, describe_attempt
-from memory.models.store import Channel, Link, Memory, Write
+from memory.models.store import Channel, Link, Memory, Source, Write
 from memory.revisions import Origin, subject_of, writing
 from memory.state import State
 
@@ -75,6 +75,9 @@ def store_learned_rules(state: State, learned: Sequence[object]) -> None:
             "origin": LEARNED,
         }
     with locked(state.workspace):
+        # What was learned before a retraction must not be written back after it. The job runs again.
+        if Source.objects.filter(workspace=state.workspace, retracted_revision__gt=state.revision).exists():
+            return
         stored = State.now(state.workspace).live().filter(write__source__locator=ENGINE.locator)
         known = {memory.subject: memory for memory in stored}
         changed = {

@@ -37,10 +37,10 @@ COUNTED_AS_RECALLED = 3
 class Query(Shape):
     q: Annotated[str, StringConstraints(max_length=MAX_QUERY_CHARACTERS)] = ""
     as_of: Label = Field("", description="A revision, or an ISO 8601 time.")
-    kind: KindName | Literal[""] = ""
+    kind: Literal["", KindName] = ""
     form: Literal["", "case", "rule", "note", "lesson"] = ""
     service: Label = ""
-    outcome: Outcome | Literal[""] = ""
+    outcome: Literal["", Outcome] = ""
     archived: Literal["", "false", "true", "any"] = Field(
         "", description="Archived ones are left out if unset."
     )
@@ -79,6 +79,20 @@ def search_memories(query: Query, *, actor: Actor, limit: int = 20, offset: int 
             best = Memory.objects.filter(pk__in=shown[:COUNTED_AS_RECALLED] if not offset else [])
             reading.recalled_subjects = list(best.values_list("subject", flat=True))
         return Found(results, len(ids), point, embedding_coverage(snapshot))
+
+
+class Pages:
+    """A search that can be sliced, as the helpers that page lists expect. It reads only that slice."""
+
+    found: Found
+
+    def __init__(self, query: Query, actor: Actor) -> None:
+        self._query, self._actor = query, actor
+
+    def __getitem__(self, wanted: slice) -> list[Data]:
+        limit = wanted.stop - wanted.start
+        self.found = search_memories(self._query, actor=self._actor, limit=limit, offset=wanted.start)
+        return self.found.results
 
 
 def embedding_coverage(snapshot: Snapshot) -> Data:

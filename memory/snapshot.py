@@ -20,7 +20,6 @@ from causalops.engine.values import Case, Rule
 from causalops.models.workspaces import Workspace
 from memory.cases import accounts_in, is_precedent, to_case
 from memory.models.store import Memory, Write
-from memory.models.upkeep import Mark
 from memory.recall.keywords import KeywordIndex
 from memory.recall.passages import keyword_text
 from memory.rules import STATED, stated_rule
@@ -86,9 +85,7 @@ class Snapshot:
         marked = state.marked_since(self.state).values_list("memory", flat=True)
         if not (changed := set(marked)):
             return self.archived
-        marks = state.marks().filter(memory__in=marked).exclude(kind=Mark.Kind.RECONCILED)
-        latest = dict(marks.order_by("write__revision").values_list("memory", "kind"))
-        return (self.archived - changed) | {pk for pk, kind in latest.items() if kind == Mark.Kind.ARCHIVED}
+        return (self.archived - changed) | state.archived_among(marked)
 
 
 def terms_of(case: Case) -> set[str]:

@@ -1,6 +1,6 @@
 """Reading memory exactly as it stood at a revision, with or without some sources."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -28,13 +28,23 @@ class State:
 
     def live(self) -> QuerySet[Memory]:
         """A retracted version supersedes nothing, so what it had replaced comes back."""
+        return self.latest().filter(withdrawn=False)
+
+    def latest(self) -> QuerySet[Memory]:
+        """The last word on each subject, even where that is a withdrawal."""
         later = self._with_effect().filter(
             subject=OuterRef("subject"), write__revision__gt=OuterRef("write__revision")
         )
-        return self._with_effect().filter(~Exists(later), withdrawn=False)
+        return self._with_effect().filter(~Exists(later))
 
     def marks(self) -> QuerySet[Mark]:
         return Mark.objects.filter(self._has_effect())
+
+    def archived_among(self, memory_ids: Iterable[Any]) -> set[int]:
+        """Restoring a memory brings it back, and so does saying it again."""
+        marks = self.marks().filter(memory__in=memory_ids).exclude(kind=Mark.Kind.RECONCILED)
+        last = dict(marks.order_by("write__revision").values_list("memory", "kind"))
+        return {pk for pk, kind in last.items() if kind == Mark.Kind.ARCHIVED}
 
     def links(self) -> QuerySet[Link]:
         """Every link made so far. Those of a retracted source stay, since they tell what happened."""

@@ -1,7 +1,9 @@
 """Embedding what memory holds, after the write and never as part of it."""
 
+from causalops.errors import ConflictError
 from causalops.models.workspaces import Workspace
 from causalops.workspaces import locked
+from memory import embedding
 from memory.embedding import Embedder
 from memory.models.indexes import Embedding, TermEmbedding
 from memory.models.store import Memory
@@ -10,6 +12,17 @@ from memory.recall.vectors import STORED_TYPE, vector_index
 from memory.snapshot import Snapshot
 
 BATCH_MEMORIES = 64
+
+
+def require_embeddings() -> None:
+    if embedding.model_name() is None:
+        raise ConflictError("Embeddings are switched off, since CAUSALOPS_EMBEDDING_MODEL is none.")
+
+
+def drop_other_models(workspace: Workspace, model_name: str) -> int:
+    """Returns how many memories' vectors went."""
+    TermEmbedding.objects.filter(workspace=workspace).exclude(model=model_name).delete()
+    return Embedding.objects.filter(workspace=workspace).exclude(model=model_name).delete()[0]
 
 
 def unembedded(snapshot: Snapshot, model_name: str) -> list[int]:

@@ -1,24 +1,9 @@
 import pytest
 
 from causalops.workspaces import workspace_named
-from memory.models.store import Link, Source
+from memory.models.store import Link
+from tests.memory.upkeep.support import POOL, texts, write, writer_trusted_at
 from tests.support import Api, branch, leak, load
-
-POOL = "The cart pool holds 50 connections"
-
-
-def write(api, text, status=201, **fields):
-    return api.post("/api/memories", {"text": text, **fields}, status)
-
-
-def texts(api, query=""):
-    return [memory["text"] for memory in api.get(f"/api/memories?{query}")["results"]]
-
-
-def writer_trusted_at(trust, workspace, name="bo"):
-    api = Api(workspace, "responder", name)
-    Source.objects.create(workspace=workspace, locator=f"note:{name}", name=name, channel="note", trust=trust)
-    return api
 
 
 def test_it_classifies_a_note_unless_the_writer_says(api):
