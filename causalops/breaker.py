@@ -14,6 +14,10 @@ FAILURES_TO_OPEN = 3
 REST = timedelta(seconds=15)
 
 
+class RestingError(OutsideError):
+    """No call was made: this repeats the last failure."""
+
+
 @dataclass(frozen=True)
 class Breaker:
     workspace: Workspace
@@ -28,7 +32,7 @@ class Breaker:
         if outage.rests_until > now or not self._row().filter(rests_until__lte=now).update(
             rests_until=trial_ends
         ):
-            raise OutsideError(outage.problem, outage.fix, timed_out=outage.timed_out)
+            raise RestingError(outage.problem, outage.fix, timed_out=outage.timed_out)
 
     def failed(self, error: OutsideError) -> None:
         latest = {

@@ -25,6 +25,7 @@ TEMPERATURE = 0.2
 MAX_RETRIES = 2
 # Tokenizers differ by model. English takes about four bytes a token, so three errs on the safe side.
 BYTES_PER_TOKEN = 3
+NOT_SET = "The worker has no language model set."
 
 Schema = dict[str, Any]
 Reply = TypeVar("Reply", bound=BaseModel)

@@ -9,6 +9,6 @@ from incidents.narrative.writing import pending, write_next
 # With no arguments, a workspace has one of these running at most, so a slow model holds just one worker.
 @job(NARRATE_JOB, lease_seconds=MAX_DEADLINE_SECONDS + 30, max_tries=3)
 def narrate(workspace: Workspace) -> None:
-    write_next(workspace)
+    can_go_on = write_next(workspace)
     if pending(workspace).exists():
-        enqueue(workspace, NARRATE_JOB)
+        enqueue(workspace, NARRATE_JOB, delay_seconds=0 if can_go_on else 1)

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from causalops import llm
+from causalops.breaker import REST, RestingError
 from causalops.engine.values import Case
 from causalops.models.workspaces import Workspace
 from causalops.outside import OutsideError
@@ -28,8 +29,8 @@ def pending(workspace: Workspace) -> QuerySet[Narrative]:
     return Narrative.objects.filter(workspace=workspace, status=Status.PENDING)
 
 
-def write_next(workspace: Workspace) -> None:
-    """Makes one call at most."""
+def write_next(workspace: Workspace) -> bool:
+    """Makes one call at most. False when the next in line is waiting for the model's rest to end."""
     pending(workspace).filter(created_at__lt=timezone.now() - MAX_WAIT).update(
         status=Status.FAILED, problem=NO_TURN
     )
@@ -37,11 +38,17 @@ def write_next(workspace: Workspace) -> None:
     for narrative in in_line[:MAX_SKIPPED_PER_TURN]:
         row = pending(workspace).filter(pk=narrative.pk)
         if narrative.requested or _stands(narrative.analysis):
-            row.update(**_written(narrative.analysis))
-            return
+            try:
+                row.update(**_written(narrative.analysis))
+            except RestingError as error:
+                if narrative.created_at > timezone.now() - REST:
+                    return False
+                row.update(status=Status.FAILED, problem=str(error))
+            return True
         row.filter(requested=False).update(
             status=Status.OFF, problem="The analysis was outdated before its turn."
         )
+    return True
 
 
 def _stands(analysis: Analysis) -> bool:
@@ -50,7 +57,7 @@ def _stands(analysis: Analysis) -> bool:
 
 def _written(analysis: Analysis) -> dict[str, Any]:
     if not llm.is_enabled():
-        return {"status": Status.FAILED, "problem": "The worker has no language model set."}
+        return {"status": Status.FAILED, "problem": llm.NOT_SET}
     workspace, advice = analysis.workspace, recorded_advice(analysis)
     prompt = narrative_prompt(from_data(Case, analysis.case), advice, llm.prompt_budget_tokens())
     # Most new revisions leave an incident's evidence as it was, and the same words then cost nothing.
@@ -61,6 +68,8 @@ def _written(analysis: Analysis) -> dict[str, Any]:
         return {**earlier, "prompt_tokens": 0, "completion_tokens": 0, "latency_ms": 0}
     try:
         answer = llm.ask(workspace, prompt, Draft)
+    except RestingError:
+        raise
     except OutsideError as error:
         call = asdict(error.call) if isinstance(error, llm.ModelError) else {}
         return {"status": Status.FAILED, "problem": str(error), **call}

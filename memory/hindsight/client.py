@@ -99,11 +99,16 @@ def delete_document(bank: str, document_id: str) -> None:
     _call(lambda client: _gone(client.documents.delete_document(bank, document_id)), SLOW_CALL_SECONDS)
 
 
-def count_documents(bank: str) -> int:
+def count_documents(bank: str) -> int | None:
+    """None when the server does not say."""
+
     async def count(client: "Hindsight") -> int:
         return (await client.documents.list_documents(bank, limit=1)).total
 
-    return _call(count, QUICK_CALL_SECONDS)
+    try:
+        return _call(count, QUICK_CALL_SECONDS)
+    except OutsideError:
+        return None
 
 
 def recall(bank: str, query: str, seconds: float) -> list[Result]:

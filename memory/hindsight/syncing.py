@@ -31,7 +31,7 @@ class BusyError(ConflictError):
     """Another process is sending."""
 
 
-def sync(workspace: Workspace, on_delivered: Callable[[int], None] = lambda count: None) -> None:
+def sync(workspace: Workspace, on_delivered: Callable[[], None] = lambda: None) -> None:
     """One turn of sending, which is short so that later changes and other jobs get theirs."""
     with _leased(workspace) as bank:
         if bank.address != client.service().address:
@@ -65,16 +65,19 @@ def hurry(workspace: Workspace) -> None:
     waiting(workspace).filter(tries__gt=0).update(due_at=timezone.now(), tries=1)
 
 
-def _send_for_a_turn(bank: Bank, on_delivered: Callable[[int], None]) -> None:
+def _send_for_a_turn(bank: Bank, on_delivered: Callable[[], None]) -> None:
     if not _next_batch(bank):
         return
     # Also a quick sign of life, so that an outage is not blamed on the documents.
     _hold(bank, client.QUICK_CALL_SECONDS)
     client.open_bank(bank.name)
+    if bank.problem and client.count_documents(bank.name) == 0:
+        # It came back from the outage empty.
+        send_everything(bank.workspace)
     ends_at = time.monotonic() + TURN_SECONDS
     while time.monotonic() < ends_at and (batch := _next_batch(bank)):
         _deliver(bank, batch)
-        on_delivered(len(batch))
+        on_delivered()
 
 
 def _next_batch(bank: Bank) -> list[BankDocument]:

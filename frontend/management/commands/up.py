@@ -15,9 +15,13 @@ from causalops.command import WorkspaceCommand
 from causalops.errors import InvalidInputError
 from causalops.models.workspaces import Role, Workspace
 from causalops.outbox.embedded import start_worker
+from causalops.outbox.queueing import enqueue
 from causalops.outbox.sweeper import start_sweeper
 from frontend.demo import seed_demo
+from frontend.status.overview import recipients
 from memory import embedding
+from memory.hindsight import client as hindsight
+from memory.hindsight.recalling import SYNC_JOB
 from memory.snapshot import current_snapshot
 
 SERVER_THREADS = 16
@@ -42,6 +46,7 @@ class Command(WorkspaceCommand):
         listener = _listen(options["host"], options["port"])
         environment.remember_address(_address(options["host"], listener.getsockname()[1]))
         embedding.embedder(wait_seconds=0)
+        hindsight.load_library()
         workspaces = [actor.workspace, *([seed_demo()] if options["demo"] else [])]
         memberships = [
             add_member(workspace, options["user"] or actor.name, Role.ADMIN) for workspace in workspaces
@@ -62,11 +67,21 @@ class Command(WorkspaceCommand):
         self.stdout.write(
             f"CausalOps is serving at {environment.public_url()}, with its data in {environment.home()}"
         )
+        self._name_recipients()
         self.stdout.write(f"Sign in (the link works once): {issue_sign_in_link(memberships[-1])}")
         self.stdout.flush()
         # waitress finishes the requests that it has begun when it sees SystemExit.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         server.run()
+
+    def _name_recipients(self) -> None:
+        if lines := recipients():
+            self.stdout.write("These outside services will receive data, with secrets redacted:")
+            self.stdout.write("\n".join(f"  {line}" for line in lines))
+        else:
+            self.stdout.write(
+                "No outside service will receive data: Hindsight and the language model are off."
+            )
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -87,4 +102,6 @@ def _warm_up() -> None:
     """So that the first analysis after a restart does not pay for loading memory."""
     for workspace in Workspace.objects.order_by("created_at")[:WORKSPACES_TO_WARM]:
         current_snapshot(workspace)
+        if hindsight.is_enabled():
+            enqueue(workspace, SYNC_JOB)
     connection.close()

@@ -1,0 +1,113 @@
+"""What is set up and what is waiting, read from the database alone."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count
+from django.utils import timezone
+
+from causalops import llm
+from causalops.access import Ability, Actor
+from causalops.breaker import Breaker
+from causalops.models.jobs import Job
+from causalops.models.workspaces import Workspace
+from causalops.outbox.queueing import enqueue
+from causalops.outbox.running import due_jobs
+from incidents.narrative.writing import pending
+from incidents.second_reading import Status, readings, retry_readings
+from memory import embedding
+from memory.hindsight import client as hindsight
+from memory.hindsight.backlog import backlog_size, bank_of, delivered
+from memory.hindsight.recalling import SYNC_JOB
+from memory.hindsight.syncing import hurry
+from memory.recall.indexing import unembedded
+from memory.snapshot import current_snapshot
+
+MAX_LISTED_JOBS = 50
+STALLED_AFTER_SECONDS = 60
+
+
+def recipients() -> list[str]:
+    """Each outside service that will be sent data, and what it gets."""
+    lines = []
+    if hindsight.is_enabled():
+        lines.append(f"Hindsight at {hindsight.service().address}: all of memory, and each analysed incident")
+    if llm.is_enabled():
+        model = f"{llm.model_name()} at {llm.service().address}"
+        lines.append(f"The language model {model}: each analysed incident with its evidence, and postmortems")
+    return lines
+
+
+def overview(workspace: Workspace) -> dict[str, Any]:
+    return {
+        "hindsight": _hindsight(workspace) if hindsight.is_enabled() else None,
+        "model": _language_model(workspace) if llm.is_enabled() else None,
+        "embeddings": _embeddings(workspace),
+        "jobs": job_overview(workspace),
+    }
+
+
+def job_overview(workspace: Workspace) -> dict[str, Any]:
+    own, due = Job.objects.filter(workspace=workspace), due_jobs().filter(workspace=workspace)
+    counts = dict(own.values_list("state").annotate(Count("pk")))
+    oldest = due.order_by("due_at").values_list("due_at", flat=True).first()
+    return {
+        "due": due.count(),
+        "running": counts.get(Job.State.RUNNING, 0),
+        "failed": counts.get(Job.State.FAILED, 0),
+        "is_stalled": bool(oldest and (timezone.now() - oldest).total_seconds() > STALLED_AFTER_SECONDS),
+        "failures": own.filter(state=Job.State.FAILED).order_by("-created_at")[:MAX_LISTED_JOBS],
+    }
+
+
+def retry_jobs(job: Job | None = None, *, actor: Actor) -> int:
+    """That failed job, or all of the workspace's. The sweeper sends them."""
+    actor.require(Ability.ADMINISTER)
+    failed = Job.objects.filter(workspace=actor.workspace, state=Job.State.FAILED)
+    chosen = failed.filter(pk=job.pk) if job else failed
+    return chosen.update(state=Job.State.WAITING, tries=0, due_at=timezone.now(), sent_at=None)
+
+
+def retry_services(*, actor: Actor) -> None:
+    """Ends every pause, for someone who has just fixed the cause."""
+    actor.require(Ability.ADMINISTER)
+    with transaction.atomic():
+        for service in (hindsight.service(), llm.service()):
+            Breaker(actor.workspace, service).reset()
+        retry_readings(actor.workspace)
+        if hindsight.is_enabled():
+            hurry(actor.workspace)
+            enqueue(actor.workspace, SYNC_JOB)
+
+
+def _hindsight(workspace: Workspace) -> dict[str, Any]:
+    bank, service = bank_of(workspace), hindsight.service()
+    return {
+        "address": service.address,
+        "deadline_seconds": service.deadline_seconds,
+        "bank": bank.name,
+        "delivered": delivered(workspace).count(),
+        "backlog": backlog_size(workspace),
+        "sending_problem": bank.problem,
+        "outage": Breaker(workspace, service).outage(),
+    }
+
+
+def _language_model(workspace: Workspace) -> dict[str, Any]:
+    service, failed = llm.service(), readings(workspace, Status.FAILED)
+    return {
+        "address": service.address,
+        "deadline_seconds": service.deadline_seconds,
+        "name": llm.model_name(),
+        "analyses": pending(workspace).count(),
+        "postmortems": readings(workspace, Status.PENDING).count(),
+        "unread": failed.count(),
+        "unread_because": failed.order_by("-due_at").values_list("problem", flat=True).first(),
+        "outage": Breaker(workspace, service).outage(),
+    }
+
+
+def _embeddings(workspace: Workspace) -> dict[str, Any]:
+    name = embedding.model_name()
+    waiting = len(unembedded(current_snapshot(workspace), name)) if name else 0
+    return {"model": name, "status": embedding.status(), "pending": waiting}

@@ -1,0 +1,27 @@
+from django.db.models import Min
+from django.utils import timezone
+
+from causalops import llm
+from causalops.models.workspaces import Workspace
+from causalops.outbox.queueing import enqueue
+from causalops.outbox.registry import job
+from incidents.postmortems.intake import POSTMORTEM_READ
+from incidents.second_reading import READ_JOB, Status, queue_reading, read_next_part, readings
+from memory.models.postmortems import Postmortem
+
+
+@job("incidents.queue_second_reading", on=(POSTMORTEM_READ,), enabled=llm.is_enabled)
+def queue_second_reading(workspace: Workspace, postmortem_id: str) -> None:
+    if postmortem := Postmortem.objects.filter(workspace=workspace, pk=postmortem_id).first():
+        queue_reading(postmortem)
+
+
+# One job for the workspace, so that importing a folder cannot fill every worker with calls to the model.
+@job(READ_JOB, lease_seconds=llm.MAX_DEADLINE_SECONDS + 30, max_tries=3)
+def read_again(workspace: Workspace) -> None:
+    if not llm.is_enabled():
+        readings(workspace, Status.PENDING).update(status=Status.FAILED, problem=llm.NOT_SET)
+        return
+    read_next_part(workspace)
+    if due_at := readings(workspace, Status.PENDING).aggregate(next=Min("due_at"))["next"]:
+        enqueue(workspace, READ_JOB, delay_seconds=max(0, (due_at - timezone.now()).total_seconds()))

@@ -1,0 +1,1 @@
+"""The language model as a second reader of postmortems. What it reads reaches memory only through review."""
