@@ -15,7 +15,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "causalops.settings")
 
 app = Celery("causalops")
 app.conf.update(
-    broker_url=settings.REDIS_URL or "memory://",
+    broker_url=settings.REDIS_URL or "memory://localhost/",
     broker_transport_options=(
         {"global_keyprefix": settings.REDIS_PREFIX, "max_retries": 0, **settings.REDIS_TIMEOUTS}
         if settings.REDIS_URL

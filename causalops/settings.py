@@ -36,6 +36,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "frontend.middleware.ignore_trailing_slash",
+    "frontend.middleware.measure_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -109,7 +110,14 @@ if _public.geturl() and not (_public.scheme in ("http", "https") and _public.hos
 # Links are built from CAUSALOPS_PUBLIC_URL, never from the Host header, and senders use many names for us.
 ALLOWED_HOSTS = ["*"]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.hostname else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+if _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = _public.netloc
+    # Probes, scrapers and senders inside the network reach us past the proxy, and some follow no redirect.
+    SECURE_REDIRECT_EXEMPT = [r"^(api/|mcp|metrics|healthz|readyz|livez)"]
+    SECURE_HSTS_SECONDS = 365 * 86_400
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 SESSION_COOKIE_NAME = "causalops_session"
 CSRF_COOKIE_NAME = "causalops_csrf"
 LOGIN_URL = "/signin"
@@ -138,15 +146,28 @@ REST_FRAMEWORK = {
     "EXCEPTION_HANDLER": "frontend.endpoint.explain_refusal",
     "URL_FORMAT_OVERRIDE": None,
 }
-SPECTACULAR_SETTINGS = {"TITLE": "CausalOps", "VERSION": "1", "OAS_VERSION": "3.1.0"}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "CausalOps",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+}
 
+_logs_json = environment.text("CAUSALOPS_LOG_FORMAT").lower() == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "line": {
+            "class": "pythonjsonlogger.json.JsonFormatter" if _logs_json else "logging.Formatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "causalops.requests": {"level": "INFO" if _logs_json else "WARNING"},
         "django": {"handlers": [], "level": "ERROR"},
         "huggingface_hub": {"level": "ERROR"},
         "pypdf": {"level": "CRITICAL"},

@@ -29,6 +29,7 @@ from causalops.environment import text
 from causalops.errors import InvalidInputError, RefusedError, UnavailableError
 from causalops.models.workspaces import Token
 from causalops.validation import parse
+from frontend.idempotency import answer_once
 
 logger = logging.getLogger(__name__)
 
@@ -99,8 +100,12 @@ def operation(
             actor = token_actor(request.auth)
             actor.require(needs)
             parsed = [parse(body, json_body(request))] if body else []
-            answer = method(self, actor, *parsed, **path)
-            return Response(answer, status=status) if isinstance(answer, dict) else answer
+
+            def answer() -> Any:
+                given = method(self, actor, *parsed, **path)
+                return Response(given, status=status) if isinstance(given, dict) else given
+
+            return answer_once(request, actor, answer, writes=needs not in (Ability.READ, Ability.ANALYZE))
 
         return handle
 
