@@ -53,7 +53,9 @@ def analyze(incident: Case, history: History, model: Model | None, context: Cont
 def _precedent(belief: Belief, branches: Sequence[Branch]) -> str:
     if belief.familiarity < WEAK_FAMILIARITY:
         return "none"
-    tried = sum(say * member.case.weight for member, say in belief.bearing if member.trials)
+    tried = sum(
+        say * m.case.weight for m, say in belief.bearing if m.trials and m.case.reviewed and say >= 0.3
+    )
     proven = branches[0].counts.success > 0 and branches[0].p_success >= 0.5
     return "strong" if belief.familiarity >= STRONG_FAMILIARITY and tried >= 1.5 and proven else "weak"
 

@@ -26,7 +26,7 @@ MAX_STEPS = 12
 ALWAYS_CITED_PRECEDENTS = 3
 # A case is counted when its say is at least this share of the greatest.
 COUNTED_SHARE = 0.2
-WORTH_SHOWING = 0.15
+WORTH_SHOWING = 0.17
 # What a step up in risk costs, in chance of success: enough to decide near ties only.
 RISK_COST = 0.012
 

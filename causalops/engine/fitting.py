@@ -1,20 +1,21 @@
 """Fits a model to a history. The same history always gives the same model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from causalops.engine import general, grouping, rules
 from causalops.engine.history import History
-from causalops.engine.mixture import WORD_WEIGHT, Labels, Mixture
-from causalops.engine.model import SIGN_KINDS, Floats, Model, softmax
+from causalops.engine.mixture import Labels, Mixture
+from causalops.engine.model import Floats, Model, softmax
 from causalops.engine.outcomes import DEFAULT_ROLES, log_evidence, role_prior
-from causalops.engine.profile import CAUSE, RESULT, SUCCESS, WORD, Profile
+from causalops.engine.profile import RESULT, SUCCESS, Profile
 from causalops.engine.synonyms import find_synonyms
 from causalops.engine.table import tabulate
-from causalops.engine.values import BUILTIN_ACTIONS, NearTerms
+from causalops.engine.values import BUILTIN_ACTIONS, Hit, NearTerms
+from causalops.engine.weighting import Weights, weigh
 
 SEED = 0
 MAX_FITTED_CASES = 4_000
@@ -24,8 +25,17 @@ MIN_NEW_MECHANISM_RATE = 0.04
 MIN_NEW_TAGS_PER_CASE = 0.01
 
 
-def fit(history: History, *, now: float, near_terms: Sequence[NearTerms] = ()) -> Model:
-    """`now` only decides which cases of a large history are recent enough to be sure of a place."""
+def fit(
+    history: History,
+    *,
+    now: float,
+    near_terms: Sequence[NearTerms] = (),
+    past_recalls: Mapping[str, Sequence[Hit]] | None = None,
+) -> Model:
+    """`now` only decides which cases of a large history are recent enough to be sure of a place.
+
+    `past_recalls` holds, by key, what recall returned when an incident was new. It sets recall's weight.
+    """
     random = np.random.default_rng(SEED)
     profiles = _sample([profile for profile in history.profiles if profile.case.weight > 0], now, random)
     if not profiles:
@@ -34,7 +44,10 @@ def fit(history: History, *, now: float, near_terms: Sequence[NearTerms] = ()) -
     mixture = Mixture(tabulate(profiles, synonyms))
     labels = grouping.group(mixture, random)
     mixture.tune(mixture.tally_of(labels))
-    model = replace(_describe(mixture, labels), synonyms=tuple(sorted(synonyms.items())))
+    model = replace(
+        _describe(mixture, labels, weigh(mixture, labels, profiles, past_recalls or {})),
+        synonyms=tuple(sorted(synonyms.items())),
+    )
     model = _with_action_priors(model, profiles, labels)
     return (
         replace(model, spoilers=_spoilers(history, model)) if len(history) <= 2 * MAX_FITTED_CASES else model
@@ -57,12 +70,12 @@ def _soft_shares(mixture: Mixture, labels: Labels) -> Floats:
     return 0.7 * shares[:, :-1] + 0.3 * np.eye(labels.max() + 1)[labels]
 
 
-def _describe(mixture: Mixture, labels: Labels) -> Model:
+def _describe(mixture: Mixture, labels: Labels, weights: Weights) -> Model:
     table = mixture.table
     tally = mixture.tally(_soft_shares(mixture, labels))
     named = np.flatnonzero([bool(token) for token in table.tokens])
     means, spreads = mixture.normals(tally.measured, tally.sums)
-    kind_weights, skill = _calibrate(mixture, labels)
+
     listed = len(mixture.mentions.stray)
     lone = np.count_nonzero(np.bincount(labels) == 1)
     return Model(
@@ -78,11 +91,12 @@ def _describe(mixture: Mixture, labels: Labels) -> Model:
         metric_scales=table.metric_scales,
         metric_means=_short(means),
         metric_spreads=_short(spreads),
-        kind_weights=_short(kind_weights),
+        kind_weights=_short(weights.by_kind),
         roles=_short(_roles(tally.counts[:, table.kinds == RESULT].reshape(-1, 3))),
         new_mechanism_rate=round(min(0.5, max(MIN_NEW_MECHANISM_RATE, (lone + 1) / (len(labels) + 2))), 4),
         new_tags_per_case=round(max(MIN_NEW_TAGS_PER_CASE, table.new_tags_per_case), 4),
-        skill=round(skill, 4),
+        skill=round(weights.skill, 4),
+        recall_weight=round(weights.recall, 4),
     )
 
 
@@ -90,39 +104,19 @@ def _short(values: Floats) -> Floats:
     return np.round(values, 6)
 
 
-def _calibrate(mixture: Mixture, labels: Labels) -> tuple[Floats, float]:
-    """How far to believe each kind of sign, by how well it foretells a held-out case's cause and outcomes."""
-    tally = mixture.tally_of(labels)
-
-    def with_new_group(scores: Floats, score: float = 0.0) -> Floats:
-        return np.column_stack([scores, np.full(len(labels), score)])
-
-    *each, sequel = map(with_new_group, mixture.held_out(labels, tally, *SIGN_KINDS, CAUSE + RESULT))
-    signs = np.array(each)
-    sizes = with_new_group(grouping.log_sizes(labels, tally), np.log(2))
-
-    weights, firmness = np.full(len(SIGN_KINDS), 0.9), 12.0
-    for _ in range(6):
-        scores = sizes + np.tensordot(weights, signs, 1)
-        before, after = softmax(scores), softmax(scores + sequel)
-        slope = (signs * (after - before)).sum(axis=(1, 2)) - firmness * (weights - 0.9)
-        centred = (signs - (signs * before).sum(axis=2, keepdims=True)).reshape(len(signs), -1)
-        curvature = (centred * before.ravel()) @ centred.T + firmness * np.eye(len(signs))
-        weights = np.clip(weights + np.linalg.solve(curvature, slope), 0.1, 1.3)
-    gains = np.log((before * np.exp(np.minimum(sequel, 50))).sum(axis=1) + 1e-3)
-    # The gain in nats, less its standard error; a history too short to test has no proven skill.
-    gain = gains.sum() / (len(labels) + 10) - gains.std() / np.sqrt(len(labels))
-    weights[SIGN_KINDS.index(WORD)] *= WORD_WEIGHT
-    return weights, float(np.clip(gain / 0.5, 0, 1))
-
-
 def _roles(counts: Floats) -> Floats:
     """Moves each role's usual outcomes toward what this history shows of it."""
     roles, strengths = DEFAULT_ROLES, DEFAULT_ROLES.sum(axis=1, keepdims=True)
+    counts = counts[counts.sum(axis=1) > 0.5]
     totals = counts.sum(axis=1, keepdims=True)
+    # How common each role is has to be fitted too: where responders mostly pick well, most of what they try
+    # works.
+    usual = mix = role_prior(np.array([0.2]))[0]
     for _ in range(4):
-        shares = softmax(log_evidence(counts, roles) + np.log(role_prior(np.array([0.13]))))
-        seen = shares.T @ (counts / (1 + totals / 10)) + 4 * DEFAULT_ROLES
+        shares = softmax(log_evidence(counts, roles) + np.log(mix))
+        mix = shares.sum(axis=0) + 5 * usual
+        # One attempt alone says nothing about what a role is like.
+        seen = shares.T @ (counts * (totals > 2.5) / (1 + totals / 10)) + 3 * DEFAULT_ROLES
         roles = seen / seen.sum(axis=1, keepdims=True) * strengths
     return roles
 

@@ -7,12 +7,13 @@ from scipy.special import gammaln
 
 from causalops.engine.mixture import Labels, Mixture, Tally
 from causalops.engine.model import METRIC, SIGN_KINDS, Floats, softmax
-from causalops.engine.profile import CAUSE, CURE, FAILED, RESULT, TAG, TEMPORARY
+from causalops.engine.profile import CAUSE, CURE, FAILED, RESULT, TAG, TEMPORARY, WORD
 from causalops.engine.table import Table
 
 MAX_MECHANISMS = 64
 MAX_WORKING_GROUPS = 110
 ROUNDS = 3
+WORDS_PER_CONDITION = 2
 
 ALL_KINDS = "".join((*SIGN_KINDS, CAUSE, RESULT, CURE))
 
@@ -127,6 +128,7 @@ def _reunion_gain(mixture: Mixture, by_sign: Floats, first: Tally, second: Tally
     same_cause = (ours * theirs).sum(axis=1) > 0.6 * pairs
     signs = by_sign[:, ~np.isin(kinds, (RESULT, CURE))].sum(axis=1)
     signs -= by_sign[:, kinds == TAG].min(axis=1, initial=0)
+    signs -= np.sort(by_sign[:, kinds == WORD].clip(max=0))[:, :WORDS_PER_CONDITION].sum(axis=1)
     spoiled = (pairs == 0) & (_is_spoiled(table, first, second) | _is_spoiled(table, second, first))
     return np.where(
         same_cause, signs + 2 + np.minimum(first.sizes, second.sizes) / 2, np.where(spoiled, signs, -1)

@@ -26,6 +26,7 @@ class Trial:
     outcome: int
     weight: float
     # The incident's conditions and symptoms, with those recorded at the time of the attempt.
+    # An incident with none has the words of its text instead.
     tags: tuple[str, ...]
     attempt: Attempt
 
@@ -61,7 +62,8 @@ class Profile:
         case = self.case
         at_the_time = [label for attempt in case.attempts for label in attempt.conditions + attempt.not_when]
         labels = (*case.conditions, *case.symptoms, *case.ruled_out, *at_the_time)
-        return next((label for label in labels if terms.term(label) == tag), "")
+        written = next((label for label in labels if terms.term(label) == tag), "")
+        return written or terms.as_written(tag, first_sight(case))
 
 
 def terms_of(labels: Iterable[str]) -> set[str]:
@@ -80,7 +82,7 @@ def profile(case: Case, now: float | None = None) -> Profile:
     tags = symptoms | own | at_the_time
     absent |= {terms.denied(tag) for tag in tags} - tags - {""}
     started_at = next((time for time in (case.started_at, case.resolved_at, now) if time is not None), None)
-    trials = _trials(case, symptoms | own)
+    trials = _trials(case, symptoms | own or terms.affirmed_words(first_sight(case)))
     service, release = terms.name(case.service), _release_kind(case, started_at)
     cause = terms.term(case.cause)
     tokens = [TAG + tag for tag in tags] + _word_tokens(case, tags) + [RELEASE + release]

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from causalops.engine import diagnosis, general, relevance
+from causalops.engine import diagnosis, general, relevance, terms
 from causalops.engine.diagnosis import Diagnosis
 from causalops.engine.history import History
 from causalops.engine.model import Floats, Model
 from causalops.engine.outcomes import Forecast, Member, Situation, forecast
-from causalops.engine.profile import SUCCESS, TAG, Profile
+from causalops.engine.profile import SUCCESS, TAG, Profile, first_sight
 from causalops.engine.query import Query
 from causalops.engine.relevance import Match
 from causalops.engine.values import BUILTIN_ACTIONS, Context
@@ -138,8 +138,12 @@ def _with_text(found: Diagnosis, matches: list[Match], history: History, model: 
     if not matches:
         return found
     shares = found.membership[:, [history.row(match.profile.key) for match in matches]] / 255
-    best = (shares * [match.wording for match in matches]).max(axis=1)
-    return found.with_evidence((best - 0.3) * (model.recall_weight + 8 * (1 - model.skill * found.fullness)))
+    reads_alike = (shares * [max(match.recalled, match.wording) for match in matches]).max(axis=1)
+    recalled = (shares * [match.recalled for match in matches]).max(axis=1)
+    # Recall always finds something, so it chooses among the known mechanisms and says little against a new
+    # one.
+    by_recall = model.recall_weight * (recalled - recalled.max())
+    return found.with_evidence(by_recall + 8 * (1 - model.skill * found.fullness) * (reads_alike - 0.3))
 
 
 def _situation(
@@ -151,12 +155,13 @@ def _situation(
     # Repeating an attempt adds nothing, so each action counts once.
     latest = {trial.action: trial for trial in query.profile.trials if trial.action != "other"}
     tonight = [trial for trial in latest.values() if trial.action in actions]
+    holds = query.holds | terms.affirmed_words(first_sight(query.profile.case)).difference(query.absent)
     return Situation(
         actions,
         fix_chances.clip(0.01, 0.6),
         model.roles,
         model.synonym_of,
-        query.holds,
+        holds,
         query.absent,
         tonight,
     )

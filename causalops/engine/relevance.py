@@ -45,7 +45,8 @@ class Match:
     likeness: float
     parts: tuple[RelevancePart, ...]
     hits: tuple[Hit, ...]
-    # How alike they read, and how far the model accounts for the past one.
+    # What recall made of it, the share of words in common, and how far the model accounts for it.
+    recalled: float
     wording: float
     explained: float
 
@@ -81,8 +82,8 @@ def find(
 def recall_score(hits: Sequence[Hit], has_embeddings: bool) -> float:
     """From 0 to 1. Scores say whether anything is close at all, which ranks cannot."""
     found = {hit.signal: hit for hit in reversed(hits)}
-    keyword = min(1.0, found["keyword"].score / 0.7) if "keyword" in found else 0.0
-    meaning = min(1.0, max(0.0, (found["embedding"].score - 0.2) / 0.45)) if "embedding" in found else 0.0
+    keyword = min(1.0, found["keyword"].score / 0.6) if "keyword" in found else 0.0
+    meaning = min(1.0, max(0.0, (found["embedding"].score - 0.27) / 0.5)) if "embedding" in found else 0.0
     builtin = 0.4 * keyword + 0.6 * meaning if has_embeddings else 0.85 * keyword
     # Hindsight always returns something, so alone it makes a weak precedent at most.
     lift = 0.42 / math.sqrt(max(1, found["hindsight"].rank)) if "hindsight" in found else 0.0
@@ -125,7 +126,11 @@ class _Scorer:
         # How much the incident says in tags and metrics that the history can answer. Text does the rest.
         known = sum(tag not in query.strange for tag in own.tags) + 0.5 * len(query.mentioned)
         self.structure = min(1.0, (known + 0.5 * len(query.strange) + 0.3 * len(own.metrics)) / 3)
-        self.recall_weight = (0.15 + 0.85 * (1 - self.structure)) * model.recall_weight if recalled else 0.0
+        self.recall_weight = (
+            (0.15 + 0.85 * (1 - self.structure)) * min(2.0, 0.5 + model.recall_weight / 2)
+            if recalled
+            else 0.0
+        )
 
     def tag_weight(self, tag: str) -> float:
         if tag not in self._tag_weights:
@@ -186,12 +191,12 @@ class _Scorer:
         }
         total = sum(weight for _, weight in scored.values())
         parts = tuple(RelevancePart(n, round(s, 3), round(w / total, 3)) for n, (s, w) in scored.items())
-        likeness = _mean(scored["conditions"], scored["causal_shape"], scored["recall"])
-        # Recall can find the same failure in other words, which tags cannot; so it may lift but not sink.
+
         likeness = max(
-            likeness,
-            _mean(scored["conditions"], scored["causal_shape"]) * self.structure,
-            0.8 * recalled * (1 - self.structure / 2),
+            _mean(scored["conditions"], scored["causal_shape"], scored["recall"]),
+            # Recall may lift a past incident that tells the same story in other words, but not sink one.
+            _mean(scored["conditions"], scored["causal_shape"]) * (0.75 + 0.25 * self.structure),
+            recalled * (0.9 - 0.4 * self.structure),
         )
         return Match(
             past,
@@ -199,7 +204,8 @@ class _Scorer:
             likeness,
             parts,
             hits,
-            max(recalled, text or 0.0),
+            recalled,
+            text or 0.0,
             explained,
         )
 

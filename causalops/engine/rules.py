@@ -12,12 +12,13 @@ from causalops.engine.advice import Counts
 from causalops.engine.history import History
 from causalops.engine.model import Model
 from causalops.engine.outcomes import Forecast, Member, Situation, forecast
-from causalops.engine.profile import SUCCESS, TAG, Profile, Trial
+from causalops.engine.profile import SUCCESS, TAG, WORD, Profile, Trial
 from causalops.engine.reasoning import MAX_ACTIONS, suspicion
 from causalops.engine.wording import clipped, listed
 
 MIN_RULE_PROBABILITY = 0.6
 MIN_SUPPORT = 2
+MAX_RIVALS = 2
 MAX_CITED = 10
 MAX_SIGNS = 4
 
@@ -101,7 +102,12 @@ def contrasts(
 ) -> Iterator[Contrast]:
     if forecast.spoils is None:
         return
-    for row in np.flatnonzero(forecast.spoils[:, place] >= MIN_RULE_PROBABILITY):
+    spoils = forecast.spoils[:, place]
+    # Conditions that always came together share the blame, and cannot be told apart.
+    likeliest = np.flatnonzero(spoils >= 0.9 * spoils.max(initial=0))
+    if len(likeliest) > MAX_RIVALS or spoils[likeliest].sum() < MIN_RULE_PROBABILITY:
+        return
+    for row in likeliest:
         tag = forecast.conditions[row]
         sides: tuple[list[tuple[Profile, Trial]], ...] = [], []
         for member, share in members:
@@ -127,7 +133,8 @@ def count(trials: Iterable[Trial]) -> Counts:
 
 
 def spelling(tag: str, members: Sequence[Member]) -> str:
-    return next((member.spelling(tag) for member, _ in members if tag in member.tags), tag)
+    users = (member for member, _ in members if tag in member.tags or WORD + tag in member.tokens)
+    return next((member.spelling(tag) for member in users), tag)
 
 
 def signs(model: Model, mechanism: int, members: Sequence[Member]) -> tuple[str, ...]:

@@ -32,7 +32,7 @@ def find_synonyms(profiles: Sequence[Profile], near_terms: Sequence[NearTerms]) 
         if head == word or not word or not cases[word] or len(head_of) >= MAX_SYNONYMS:
             continue
         # Someone who writes both on one incident means two things.
-        if terms.opposed(head, word) or len(cases[head] & cases[word]) > 0.1 * len(cases[word]):
+        if terms.opposed(head, word) or len(cases[head] & cases[word]) > 0.03 * len(cases[word]):
             continue
         odds = _same_company(
             [profiles[r] for r in sorted(cases[head])], [profiles[r] for r in sorted(cases[word])]

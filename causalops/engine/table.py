@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from causalops.engine.model import LISTED_KINDS, Floats, on_log_scale
 from causalops.engine.profile import CAUSE, CURE, RELEASE, RESULT, SERVICE, TAG, WORD, Profile, result_token
 
-MAX_TOKENS = {TAG: 320, WORD: 160, SERVICE: 60, RELEASE: 4, CAUSE: 100, CURE: 48}
+MAX_TOKENS = {TAG: 320, WORD: 400, SERVICE: 60, RELEASE: 4, CAUSE: 100, CURE: 48}
 MAX_ACTIONS = 48
 MAX_METRICS = 24
 SMALL_HISTORY = 80

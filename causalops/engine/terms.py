@@ -65,6 +65,17 @@ def words(text: str) -> set[str]:
     return {stem(word) for word in _split(text[:MAX_TEXT_CHARACTERS]) if word not in _COMMON}
 
 
+def affirmed_words(text: str) -> set[str]:
+    """Its words, less those that it only denies."""
+    if _NEGATIONS.isdisjoint(_split(text[:MAX_TEXT_CHARACTERS])):
+        return words(text)
+    return words(text) & {word for stems, negated in clauses(text) for word in stems if word not in negated}
+
+
+def as_written(word: str, text: str) -> str:
+    return next((found for found in _split(text[:MAX_TEXT_CHARACTERS]) if stem(found) == word), "")
+
+
 def clauses(text: str) -> Iterator[tuple[list[str], set[str]]]:
     """Each clause's stems in order, and those among them that a "no" governs."""
     for clause in _CLAUSE_END.split(text[:MAX_TEXT_CHARACTERS]):

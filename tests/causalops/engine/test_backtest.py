@@ -1,0 +1,61 @@
+import json
+from dataclasses import asdict, replace
+
+from causalops.engine import backtest as backtesting
+from causalops.engine.backtest import backtest
+from causalops.engine.scoring import calibration, rate
+from causalops.engine.values import Attempt, Recall
+from tests.causalops.engine.support import NOW, leak, several
+
+CASES = several(
+    20, "A", Attempt("rollback", "failed", why="Not the release."), "failover success", cause="bad primary"
+)
+
+
+def test_it_compares_memory_with_the_baselines():
+    steps = []
+    result = backtest(CASES, progress=lambda done, total: steps.append((done, total)))
+    first = {strategy.name: strategy.fix_first.count for strategy in result.strategies}
+    failed = {strategy.name: strategy.advised_failed.count for strategy in result.strategies}
+    assert first == {"memory_on": 19, "memory_off": 0, "always_rollback": 0, "copy_nearest": 19}
+    assert failed == {"memory_on": 1, "memory_off": 20, "always_rollback": 20, "copy_nearest": 0}
+    assert result.strategies[0].calibration.error < result.strategies[1].calibration.error
+    assert [point.fix_first["memory_on"].share for point in result.learning_curve] == [0.9, 1.0]
+    [repeat] = result.repeated_failures
+    assert (repeat.action, repeat.kind, repeat.failed) == ("rollback", "bad primary", 20)
+    assert "not tried" in json.dumps(asdict(result))
+    assert steps[-1] == (20, 20)
+
+
+def test_it_shows_an_incident_nothing_from_the_future():
+    slow = leak("SLOW", "scale success", days_ago=500, resolved_at=NOW)
+    seen = {}
+
+    def recall(incident, history):
+        seen[incident.key] = incident, {case.key for case in history}
+        return Recall()
+
+    backtest([slow, *CASES[:3]], recall=recall)
+    incident, known = seen["A1"]
+    assert known == {"A2"}
+    assert (incident.cause, incident.attempts) == ("", ())
+
+
+def test_it_says_when_it_judged_a_sample(monkeypatch):
+    monkeypatch.setattr(backtesting, "MAX_JUDGED", 4)
+    result = backtest([*CASES, replace(CASES[0], key="UNDATED", started_at=None)])
+    assert (result.judged, result.sampled) == (4, True)
+    assert "sample of 4 of 20" in " ".join(result.caveats)
+    assert "1 incident had no start time" in " ".join(result.caveats)
+
+
+def test_it_says_when_nothing_can_be_judged():
+    result = backtest([])
+    assert result.strategies[0].fix_first.share is None
+    assert result.caveats[0].startswith("Nothing could be judged")
+
+
+def test_it_scores_rates_and_calibration():
+    assert rate([True] * 8 + [False] * 2).interval == (0.541, 0.931)
+    found = calibration([(0.9, True), (0.9, False), (0.1, False), (0.1, False)])
+    assert (found.error, found.brier) == (0.25, 0.21)
