@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 ROOT = Path(__file__).parents[2]
 START_SECONDS = 120
-STOP_SECONDS = 5
+STOP_SECONDS = 10
 POLL_SECONDS = 0.1
 # Debian's name comes first.
 PROGRAMS = {

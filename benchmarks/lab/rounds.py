@@ -18,7 +18,8 @@ from benchmarks.lab.product import Api, Data, Server
 from benchmarks.lab.responder import HOLD_SECONDS, POLL_SECONDS, WINDOWS, Responder, Response
 from benchmarks.lab.shop import SERVICE, Shop
 
-QUIET_SECONDS = 4
+# Long enough that undoing one fault does not show in the trends of the next.
+QUIET_SECONDS = 8
 
 
 @dataclass(frozen=True)
