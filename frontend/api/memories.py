@@ -5,7 +5,7 @@ from rest_framework.response import Response
 
 from causalops.access import Ability, Actor
 from causalops.outbox.queueing import enqueue
-from causalops.validation import Shape, Text, parse
+from causalops.validation import Shape, parse
 from frontend.endpoint import PAGING, Endpoint, each, operation, page_of
 from incidents.team_rules import RuleDraft, accept_rule, live_rules, rules_data, write_rule
 from memory.changes import Span, changes_data, diff
@@ -18,15 +18,11 @@ from memory.search import Pages, Query, embedding_coverage
 from memory.snapshot import current_snapshot
 from memory.state import State
 from memory.timeline import point_at
-from memory.upkeep.archiving import archive, restore, withdraw
+from memory.upkeep.archiving import Withdrawal, archive, restore, withdraw
 from memory.upkeep.audit import audit_data, audit_trail
 from memory.upkeep.contradictions import Settlement, contradictions_data, open_contradictions, settle
 
 S = TypeVar("S", bound=Shape)
-
-
-class Withdrawal(Shape):
-    reason: Text = ""
 
 
 def _asked(endpoint: Endpoint, shape: type[S]) -> S:

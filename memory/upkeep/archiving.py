@@ -8,6 +8,7 @@ from django.utils import timezone
 from causalops.access import Ability, Actor, system
 from causalops.errors import InvalidInputError
 from causalops.models.workspaces import Workspace
+from causalops.validation import Shape, Text
 from causalops.workspaces import locked
 from memory.models.store import Channel, Memory
 from memory.models.upkeep import Mark
@@ -23,6 +24,10 @@ FADING = Origin(Channel.DERIVED, "upkeep:archive", "Archiving of faded memories"
 FADED_BELOW = 0.05
 MIN_IDLE = timedelta(days=90)
 BATCH_MEMORIES = 500
+
+
+class Withdrawal(Shape):
+    reason: Text = ""
 
 
 def archive(memory: Memory, *, actor: Actor) -> None:

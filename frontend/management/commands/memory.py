@@ -10,7 +10,6 @@ from pydantic import Field
 from causalops.access import Actor
 from causalops.command import WorkspaceCommand
 from causalops.validation import Shape, parse
-from frontend.api.memories import Withdrawal
 from incidents.team_rules import RuleDraft, accept_rule, live_rules, rules_data, write_rule
 from memory.changes import Span, changes_data, diff
 from memory.lineage import Walk, read_memory, walk_links
@@ -128,7 +127,9 @@ def restore(actor: Actor, options: Options) -> Answer:
 
 def withdraw(actor: Actor, options: Options) -> Answer:
     """Say that a note, lesson or stated rule no longer holds"""
-    version = archiving.withdraw(_chosen(actor, options), parse(Withdrawal, options).reason, actor=actor)
+    version = archiving.withdraw(
+        _chosen(actor, options), parse(archiving.Withdrawal, options).reason, actor=actor
+    )
     return _done(actor, HELD if version.held else "Withdrawn.")
 
 

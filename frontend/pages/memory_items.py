@@ -1,0 +1,151 @@
+"""One memory, the links between memories, and contradictions."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from causalops.access import Ability, Actor
+from causalops.errors import InvalidInputError
+from causalops.validation import parse
+from frontend.graph_layout import Drawing, Edge, Node, lay_out
+from frontend.page import page
+from frontend.pages.memory_search import RESULTS_PER_PAGE, filled, show_written
+from frontend.paging import paged
+from memory.lineage import MAX_DEPTH, Walk, read_memory, walk_links
+from memory.models.store import Link
+from memory.notes import Note, find_memory, write_note
+from memory.presenting import HELD, Data
+from memory.rules import STATED
+from memory.state import State
+from memory.upkeep.archiving import Withdrawal, archive, restore, withdraw
+from memory.upkeep.contradictions import Settlement, contradictions_data, open_contradictions, settle
+
+MAX_DRAWN_PER_MEMORY = 4
+LINK_TONES = {"supersedes": "warn", "contradicts": "bad", "similar_to": "good", "derived_from": ""}
+# How a link reads from its start, and from its end.
+LINK_WORDS = {
+    "supersedes": ("Supersedes", "Superseded by"),
+    "derived_from": ("Derived from", "Led to"),
+    "similar_to": ("Similar to", "Similar to"),
+    "contradicts": ("May contradict", "May contradict"),
+}
+
+
+@page(get=Ability.READ, post=Ability.CURATE)
+def item(request: HttpRequest, actor: Actor, memory_id: str) -> HttpResponse:
+    error = None
+    if request.method == "POST":
+        try:
+            return _change(request, actor, memory_id)
+        except InvalidInputError as refusal:
+            if refusal.field not in ("text", "reason"):
+                raise
+            error = refusal
+    walk = parse(Walk, {"as_of": request.GET.get("as_of")})
+    memory = read_memory(memory_id, walk.as_of, actor=actor)
+    origin = (memory["rule"] or {}).get("origin")
+    context = {
+        "memory": memory,
+        "as_of": walk.as_of,
+        "neighbours": _neighbours(memory, walk_links(memory_id, walk, actor=actor)),
+        "is_stated": origin == STATED,
+        "is_editable": memory["form"] != "case" and origin in (None, STATED),
+        "error": error,
+    }
+    return render(request, "memory/item.html", context, status=400 if error else 200)
+
+
+@page(get=Ability.READ)
+def graph(request: HttpRequest, actor: Actor) -> HttpResponse:
+    walk, start = parse(Walk, request.GET.dict()), request.GET.get("item", "")
+    found = walk_links(start, walk, actor=actor, max_per_memory=MAX_DRAWN_PER_MEMORY * (3 if start else 1))
+    memories = {memory["id"]: memory for memory in found["memories"]}
+    context = {
+        "drawing": _drawing(found, start),
+        "links": [
+            (memories[one["from"]], LINK_WORDS[one["kind"]][0], memories[one["to"]]) for one in found["links"]
+        ],
+        "is_partial": found["partial"],
+        "walk": walk,
+        "start": start,
+        "kinds": [("", "Any"), *Link.Kind.choices],
+        "depths": range(1, MAX_DEPTH + 1),
+    }
+    return render(request, "memory/graph.html", context)
+
+
+@page(get=Ability.READ, post=Ability.CURATE)
+def contradictions(request: HttpRequest, actor: Actor) -> HttpResponse:
+    if request.method == "POST":
+        memory = find_memory(actor.workspace, request.POST.get("this"))
+        is_settled = settle(memory, parse(Settlement, filled(request)), actor=actor)
+        messages.success(request, "Settled." if is_settled else HELD)
+        return redirect("/memory/contradictions")
+    shown = paged(request, open_contradictions(State.now(actor.workspace)), RESULTS_PER_PAGE)
+    return render(
+        request, "memory/contradictions.html", {"page": shown, "rows": contradictions_data(shown.rows)}
+    )
+
+
+def _change(request: HttpRequest, actor: Actor, memory_id: str) -> HttpResponse:
+    memory = find_memory(actor.workspace, memory_id)
+    match request.POST.get("do"):
+        case "archive":
+            archive(memory, actor=actor)
+            messages.success(request, "Archived. Searches leave it out, and its outcomes still count.")
+        case "restore":
+            restore(memory, actor=actor)
+            messages.success(request, "Restored.")
+        case "withdraw":
+            version = withdraw(memory, parse(Withdrawal, filled(request)).reason, actor=actor)
+            messages.success(
+                request, HELD if version.held else "Withdrawn. It can still be read in the past."
+            )
+        case _:
+            correction = {"text": request.POST.get("text"), "kind": memory.kind, "supersedes": memory_id}
+            return show_written(request, write_note(parse(Note, correction), actor=actor))
+    return redirect(f"/memory/items/{memory.public_id}")
+
+
+def _neighbours(memory: Data, found: Data) -> list[tuple[str, Data]]:
+    """Leaves out those that the page shows as its history or origins."""
+    shown = {one["id"] for one in (*memory["chain"], *memory["origins"])}
+    others = {one["id"]: one for one in found["memories"] if one["id"] not in shown}
+    return [
+        (LINK_WORDS[link["kind"]][side], others[link[end]])
+        for link in found["links"]
+        for side, end in enumerate(("to", "from"))
+        if link[end] in others
+    ]
+
+
+def _drawing(found: Data, start: str) -> Drawing:
+    nodes = [
+        Node(
+            id=memory["id"],
+            label=memory["text"],
+            caption=" · ".join(
+                filter(None, (memory["form"].capitalize(), memory["incident"], _fate(memory)))
+            ),
+            tone="info" if memory["id"] == start else "warn" if _fate(memory) else "",
+            href=f"/memory/items/{memory['id']}",
+        )
+        for memory in found["memories"]
+    ]
+    edges = [
+        Edge(one["from"], one["to"], LINK_WORDS[one["kind"]][0], LINK_TONES[one["kind"]])
+        for one in found["links"]
+    ]
+    return lay_out(nodes, edges)
+
+
+def _fate(memory: Data) -> str:
+    return "" if memory["status"] == "live" else str(memory["status"])
+
+
+urlpatterns = [
+    path("memory/contradictions", contradictions),
+    path("memory/graph", graph),
+    path("memory/items/<str:memory_id>", item),
+]

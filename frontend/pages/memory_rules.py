@@ -1,0 +1,61 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from causalops.access import Ability, Actor
+from causalops.engine.actions import describe
+from causalops.errors import InvalidInputError
+from causalops.validation import parse
+from frontend.page import page
+from frontend.pages.memory_search import RESULTS_PER_PAGE, filled, show_written
+from frontend.paging import paged
+from incidents.catalogue import action_names, team_actions
+from incidents.team_rules import RuleDraft, accept_rule, live_rules, rules_data, write_rule
+from memory.models.quarantine import Hold
+from memory.models.store import Memory
+from memory.notes import correctable, find_memory
+from memory.snapshot import current_snapshot
+from memory.state import State
+
+MAX_SUGGESTIONS = 200
+
+
+@page(get=Ability.READ, post=Ability.CURATE)
+def rules(request: HttpRequest, actor: Actor) -> HttpResponse:
+    workspace, error = actor.workspace, None
+    if learned_id := request.POST.get("accept"):
+        return show_written(request, accept_rule(find_memory(workspace, learned_id), actor=actor))
+    if request.method == "POST":
+        conditions = {name: request.POST.get(name, "").split(";") for name in ("when", "not_when")}
+        try:
+            draft = parse(RuleDraft, {**filled(request), **conditions})
+            return show_written(request, write_rule(draft, actor=actor))
+        except InvalidInputError as refusal:
+            error = refusal
+    state, own = State.now(workspace), team_actions(workspace)
+    shown = paged(request, live_rules(state), RESULTS_PER_PAGE)
+    proposed = Hold.objects.filter(workspace=workspace, status=Hold.Status.WAITING)
+    context = {
+        "page": shown,
+        "rows": rules_data(shown.rows, state, actor=actor),
+        "proposed": proposed.filter(write__memories__form=Memory.Form.RULE).count(),
+        "actions": [(name, describe(name, own).label) for name in action_names(workspace) if name != "other"],
+        "suggestions": current_snapshot(workspace).common_terms[:MAX_SUGGESTIONS],
+        "draft": _draft_of(correctable(workspace, request.GET.get("correct", ""))),
+        "error": error,
+    }
+    return render(request, "memory/rules.html", context, status=400 if error else 200)
+
+
+def _draft_of(rule: Memory | None) -> dict[str, str]:
+    if rule is None:
+        return {}
+    return {
+        **{name: "; ".join(rule.data.get(name, ())) for name in ("when", "not_when")},
+        "action": rule.data.get("action", ""),
+        "service": rule.service,
+        "supersedes": str(rule.public_id),
+    }
+
+
+urlpatterns = [path("memory/rules", rules)]

@@ -1,0 +1,96 @@
+"""Looking through memory: search with its time slider, and what changed."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from causalops.access import Ability, Actor
+from causalops.errors import InvalidInputError
+from causalops.validation import parse
+from frontend.page import page
+from frontend.paging import paged
+from frontend.templatetags.ui import OUTCOMES
+from memory.changes import Span, changes_data, diff
+from memory.models.store import Memory
+from memory.notes import Note, Written, write_note
+from memory.presenting import outcome_of
+from memory.revisions import head_revision
+from memory.search import Pages, Query
+from memory.upkeep.audit import audit_data, audit_trail
+
+RESULTS_PER_PAGE = 20
+RECENT_REVISIONS = 20
+KINDS = [("episodic", "What happened"), ("semantic", "Facts and rules"), ("procedural", "How to")]
+
+
+@page(get=Ability.READ, post=Ability.PROPOSE)
+def search(request: HttpRequest, actor: Actor) -> HttpResponse:
+    error = None
+    if request.method == "POST":
+        try:
+            return show_written(request, write_note(parse(Note, filled(request)), actor=actor))
+        except InvalidInputError as refusal:
+            error = refusal
+    asked = request.GET.dict()
+    # The slider's right end means now, however many revisions have come since the page was drawn.
+    if asked.get("as_of") == asked.get("latest"):
+        asked.pop("as_of", None)
+    query = parse(Query, asked)
+    results = Pages(query, actor)
+    context = {
+        "page": paged(request, results, RESULTS_PER_PAGE),
+        "found": results.found,
+        "query": query,
+        "is_filtered": query != Query(as_of=query.as_of),
+        "head": head_revision(actor.workspace),
+        "kinds": [("", "Any"), *KINDS],
+        "note_kinds": [("", "Work it out"), *KINDS],
+        "outcomes": [("", "Any"), *((name, words) for name, (_, _, words) in OUTCOMES.items())],
+        "forms": [("", "Any"), *((form, f"{label}s") for form, label in Memory.Form.choices)],
+        "error": error,
+    }
+    return render(request, "memory/search.html", context, status=400 if error else 200)
+
+
+@page(get=Ability.READ)
+def changes(request: HttpRequest, actor: Actor) -> HttpResponse:
+    recently = str(max(0, head_revision(actor.workspace) - RECENT_REVISIONS))
+    span = parse(Span, {"from": recently, **request.GET.dict()})
+    found = diff(span, actor=actor)
+    shown = paged(request, found.changes, RESULTS_PER_PAGE)
+    context = {
+        "page": shown,
+        "rows": changes_data(shown.rows),
+        "span": span,
+        "diff": found,
+        "kinds": [("", "All"), *((kind, kind.capitalize()) for kind in found.counts)],
+    }
+    return render(request, "memory/changes.html", context)
+
+
+@page(get=Ability.CURATE)
+def audit(request: HttpRequest, actor: Actor) -> HttpResponse:
+    shown = paged(request, audit_trail(actor.workspace))
+    return render(
+        request, "memory/audit.html", {"page": shown, "rows": [audit_data(row) for row in shown.rows]}
+    )
+
+
+def filled(request: HttpRequest) -> dict[str, Any]:
+    return {name: value for name, value in request.POST.dict().items() if value}
+
+
+def show_written(request: HttpRequest, written: Written) -> HttpResponse:
+    needs_care = written.memory.held or written.contradicts
+    messages.add_message(request, messages.WARNING if needs_care else messages.SUCCESS, outcome_of(written))
+    return redirect(f"/memory/items/{written.memory.public_id}")
+
+
+urlpatterns = [
+    path("memory", search),
+    path("memory/audit", audit),
+    path("memory/changes", changes),
+]
