@@ -54,7 +54,10 @@ def adjust(api, **settings):
 
 @contextmanager
 def serving(answer):
-    """Yields the address of a server that calls `answer(query parameters or JSON body)` for (status, body)."""
+    """Yields the address of a server that calls `answer(query parameters or JSON body)` for (status, body).
+
+    It hangs up when that is None.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -64,7 +67,9 @@ def serving(answer):
             self._reply(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
 
         def _reply(self, asked):
-            status, body = answer(asked)
+            if (reply := answer(asked)) is None:
+                return
+            status, body = reply
             self.send_response(status)
             self.end_headers()
             self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())

@@ -40,8 +40,8 @@ class TooLargeError(RefusedError):
 
 
 class Webhook(Endpoint):
+    # The rate limit counts only what these let in.
     authentication_classes = []
-    throttle_classes = []
     sender = ""
 
     @extend_schema(request=dict, responses={202: dict}, parameters=[OpenApiParameter("integration")])
@@ -69,7 +69,7 @@ class Webhook(Endpoint):
 
 class Changes(Webhook):
     def get_authenticators(self) -> list[Any]:
-        return [] if self.request.method == "POST" else [BearerToken()]
+        return [BearerToken()] if self.request and self.request.method in ("GET", "HEAD") else []
 
     @operation(Ability.READ, query=PAGING)
     def get(self, actor: Actor) -> dict[str, Any]:

@@ -68,34 +68,52 @@ def changes_of(incident: Incident) -> list[Change]:
     return list(Change.objects.filter(attachments__incident=incident).order_by("at"))
 
 
+def detach_unrelated(
+    incident: Incident, services: Collection[str], old_service: str, surroundings: Surroundings
+) -> None:
+    _drop_suspect(incident, changes_of(incident), old_service)
+    attached = AttachedChange.objects.filter(incident=incident)
+    attached.exclude(change__service_key__in=_with_needs(services, surroundings)).delete()
+    name_suspect(incident)
+
+
 def name_suspect(incident: Incident, replacing: Change | None = None) -> None:
     """The last change before the start, or else the first after it. One made as a remedy is no suspect."""
     changes = changes_of(incident)
-    told = incident.details.get("deployment")
-    ours = [_deployment(change, incident) for change in (*changes, *filter(None, [replacing]))]
-    if told and told not in ours:
-        return
     before = [change for change in changes if change.at <= incident.started_at]
     tried_at = [attempt.started_at for attempt in Attempt.objects.filter(incident=incident)]
     untried = (change for change in changes if all(change.at < moment for moment in tried_at))
     if suspect := before[-1] if before else next(untried, None):
-        details = incident.details
-        # The conditions of a release that is no longer the suspect go with it.
-        dropped = {
-            term for change in changes if _deployment(change, incident) == told for term in change.conditions
-        }
-        if dropped and (kept := details.get("conditions")):
-            details = {**details, "conditions": [term for term in kept if term not in dropped]}
-        details = with_terms(details, "conditions", suspect.conditions)
-        incident.set_details({**details, "deployment": _deployment(suspect, incident)})
-        incident.save()
+        _drop_suspect(
+            incident, [*changes, *filter(None, [replacing])], incident.service, keeping=suspect.conditions
+        )
+        if "deployment" not in incident.details:
+            details = with_terms(incident.details, "conditions", suspect.conditions)
+            incident.set_details({**details, "deployment": _deployment(suspect, incident.service)})
+            incident.save()
 
 
-def _deployment(change: Change, incident: Incident) -> RecordData:
+def _drop_suspect(
+    incident: Incident, changes: Collection[Change], service: str, keeping: Collection[str] = ()
+) -> None:
+    """If the deployment came from one of these, it goes, with its conditions. One that a person gave stays."""
+    details = incident.details
+    for change in changes:
+        if _deployment(change, service) == details.get("deployment"):
+            kept = [
+                term
+                for term in details.get("conditions", ())
+                if term not in change.conditions or term in keeping
+            ]
+            cleared = {**details, "deployment": None, "conditions": kept}
+            incident.set_details({name: value for name, value in cleared.items() if value})
+
+
+def _deployment(change: Change, service: str) -> RecordData:
     told = {
         "version": change.version,
         "deployed_at": to_data(change.at),
-        "service": "" if change.service_key == service_key(incident.service) else change.service,
+        "service": "" if change.service_key == service_key(service) else change.service,
         "description": change.description,
     }
     return {name: value for name, value in told.items() if value}

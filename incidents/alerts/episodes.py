@@ -12,7 +12,16 @@ from incidents.models.incidents import Incident
 
 # No retry comes this late. A sender that lost sight of an alert resolves it, then resumes with the old start.
 LONGEST_RETRY = timedelta(minutes=15)
-_CHANGING = ("is_latest", "last_start_at", "ends_at", "heard_at", "truncated_group", "labels")
+_CHANGING = (
+    "is_latest",
+    "last_start_at",
+    "ends_at",
+    "heard_at",
+    "truncated_group",
+    "labels",
+    "service",
+    "service_key",
+)
 
 
 @dataclass
@@ -22,6 +31,8 @@ class Episodes:
     latest: dict[str, Alert]
     begun: list[Alert] = field(default_factory=list)
     ended: list[Alert] = field(default_factory=list)
+    # Those that now name another service, each with the one that it named before.
+    moved: list[tuple[Alert, str]] = field(default_factory=list)
     _unsaved: dict[object, Alert] = field(default_factory=dict)
 
     @classmethod
@@ -63,6 +74,9 @@ class Episodes:
             self._update(known, ends_at=max(ends_at, known.starts_at))
             self._add(heard)
         else:
+            if heard.labels != known.labels and heard.service != known.service:
+                self.moved.append((known, known.service))
+                self._update(known, service=heard.service, service_key=heard.service_key)
             last_start_at = max(known.last_start_at, heard.starts_at)
             self._update(
                 known, last_start_at=last_start_at, truncated_group=heard.truncated_group, labels=heard.labels

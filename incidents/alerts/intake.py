@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from django.db.models import Max
 
 from causalops.access import Actor
-from incidents.alerts.attaching import attach_recent_changes
+from incidents.alerts.attaching import attach_recent_changes, detach_unrelated
 from incidents.alerts.describing import with_alerts
 from incidents.alerts.episodes import Episodes, may_be_firing
 from incidents.alerts.grouping import Grouping
 from incidents.alerts.surroundings import Surroundings
 from incidents.lifecycle import announce_change, ask_for_metrics, incident_changed, set_status
+from incidents.metrics.readings import forget_start
 from incidents.models.alerts import Alert
 from incidents.models.incidents import Event, Incident
+from incidents.timeline import log_event
 
 MAX_NAMES_IN_A_LINE = 3
 
@@ -47,6 +49,8 @@ def take_alerts(
         Alert.objects.filter(pk__in=uncovered).update(truncated_group="")
 
     _follow_firing(_by_incident(episodes.begun), set(opened), surroundings, actor)
+    for alert, old_service in episodes.moved:
+        _follow_move(alert, old_service, surroundings, actor)
     ended = _by_incident(episodes.ended)
     Event.objects.bulk_create(
         _line(incident, "cleared", "Cleared", alerts, actor) for incident, alerts in ended.items()
@@ -69,6 +73,19 @@ def resolve_if_quiet(incident_ids: Collection[int], *, actor: Actor) -> None:
             incident_changed(incident, actor=actor)
         else:
             announce_change(incident, actor=actor)
+
+
+def follow_services(
+    incident: Incident, old_service: str, surroundings: Surroundings, *, actor: Actor
+) -> None:
+    """Saves an incident whose services have changed, with the changes and metrics that now bear on it."""
+    services = {incident.service, *incident.alerts.values_list("service", flat=True)}
+    detach_unrelated(incident, services, old_service, surroundings)
+    if incident.service != old_service:
+        forget_start(incident)
+        ask_for_metrics(incident, surroundings)
+    incident.save()
+    attach_recent_changes({incident: services}, surroundings, actor=actor)
 
 
 def _place(alerts: Sequence[Alert], surroundings: Surroundings, actor: Actor) -> list[Incident]:
@@ -111,6 +128,18 @@ def _follow_firing(
             set_status(incident, Incident.Status.OPEN, actor=actor, reason=f"{alerts[0].name} returned")
             changed.add(incident)
         if incident in changed:
+            incident_changed(incident, actor=actor)
+
+
+def _follow_move(alert: Alert, old_service: str, surroundings: Surroundings, actor: Actor) -> None:
+    """In PagerDuty, a person can hand an incident to another service."""
+    incident = alert.incident
+    if incident and incident.status == Incident.Status.OPEN:
+        incident.refresh_from_db()
+        if incident.service == old_service:
+            incident.set_details({**incident.details, "service": alert.service})
+            log_event(incident, "edited", f"Moved from {old_service} to {alert.service}", actor=actor)
+            follow_services(incident, old_service, surroundings, actor=actor)
             incident_changed(incident, actor=actor)
 
 

@@ -13,7 +13,7 @@ from causalops.workspaces import locked
 from incidents.alerts.attaching import attach, attach_recent_changes, changes_of
 from incidents.alerts.describing import conditions_of, with_alerts, with_terms
 from incidents.alerts.grouping import incident_for, title_of
-from incidents.alerts.intake import resolve_if_quiet
+from incidents.alerts.intake import follow_services, resolve_if_quiet
 from incidents.alerts.surroundings import Surroundings
 from incidents.lifecycle import ask_for_metrics, free_keys, incident_changed, refuse_merged, set_status
 from incidents.models.alerts import Alert, Reading
@@ -70,7 +70,9 @@ def split_incident(incident: Incident, split: Split, *, actor: Actor) -> Inciden
 
         new = _open_with(moving, split.title, actor)
         log_event(new, "opened", f"Split from {incident.key}", actor=actor, key=incident.key)
+        old_service = incident.service
         _forget(incident, moving, staying)
+        follow_services(incident, old_service, Surroundings.of(actor.workspace), actor=actor)
         log_event(incident, "split", f"Split off {new.key}: {new.title}", actor=actor, key=new.key)
         for each in (incident, new):
             incident_changed(each, actor=actor)
@@ -150,4 +152,3 @@ def _forget(incident: Incident, moving: list[Alert], staying: list[Alert]) -> No
             term for term in details["conditions"] if term != f"{staying[0].service} alerting"
         ]
     incident.set_details({name: value for name, value in details.items() if value})
-    incident.save()

@@ -65,10 +65,7 @@ def measure_start(incident: Incident, *, actor: Actor) -> None:
             defaults={"at": at, "metrics": metrics},
         )
         values = {name: read["value"] for name, read in metrics.items() if read["value"] is not None}
-        trends = [
-            line(f"{in_words(name)} {read['trend']}") for name, read in metrics.items() if read["trend"]
-        ]
-        details = with_terms(incident.details, "conditions", trends)
+        details = with_terms(incident.details, "conditions", _trends(metrics))
         incident.set_details(
             {**details, "metrics": values | details.get("metrics", {})} if values else details
         )
@@ -78,6 +75,22 @@ def measure_start(incident: Incident, *, actor: Actor) -> None:
             incident_changed(incident, actor=actor)
     if not was_reached:
         raise UnavailableError("Prometheus did not answer.")
+
+
+def forget_start(incident: Incident) -> None:
+    """Takes the first reading out of the unsaved record, for when it was of the wrong service."""
+    for reading in Reading.objects.filter(incident=incident, attempt=None):
+        details, trends = incident.details, _trends(reading.metrics)
+        kept = {
+            "metrics": {
+                name: value
+                for name, value in details.get("metrics", {}).items()
+                if name not in reading.metrics
+            },
+            "conditions": [term for term in details.get("conditions", ()) if term not in trends],
+        }
+        incident.set_details({name: value for name, value in (details | kept).items() if value})
+        reading.delete()
 
 
 def awaits_first_reading(incident: Incident) -> bool:
@@ -106,3 +119,7 @@ def limits_of(queries: Mapping[str, Query], at_start: Mapping[str, float]) -> di
 
 def reading_data(reading: Reading) -> dict[str, Any]:
     return {"at": reading.at, "attempt": reading.attempt_id, "metrics": reading.metrics}
+
+
+def _trends(metrics: Metrics) -> list[str]:
+    return [line(f"{in_words(name)} {read['trend']}") for name, read in metrics.items() if read["trend"]]
