@@ -77,7 +77,7 @@ def test_it_confirms_an_observed_outcome_and_stands_by_it_in_one_click_each(api,
 
 
 def test_it_splits_and_merges_from_the_page(api, signed_in):
-    [key] = send(api, alert(), alert("DiskFull"))["incidents"]
+    [key] = send(api, alert(annotations={"summary": "Checkout is failing"}), alert("DiskFull"))["incidents"]
     chosen = api.get(f"/api/incidents/{key}/alerts")["results"][1]["id"]
 
     assert "Not saved" in signed_in.post(f"/incidents/{key}/split", follow=True).text
