@@ -1,10 +1,11 @@
+import sys
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable
 from typing import Any
 
 from causalops.access import Actor
-from causalops.command import WorkspaceCommand, progress_display
+from causalops.command import WorkspaceCommand, progress_bar
 from causalops.errors import InvalidInputError, UnavailableError
 from causalops.models.workspaces import Workspace
 from causalops.outside import OutsideError
@@ -41,15 +42,14 @@ class Command(WorkspaceCommand):
 
     def _send_all(self, workspace: Workspace) -> None:
         failures, told_at = 0, time.monotonic()
-        with progress_display() as display:
-            bar = display.add_task("Sending to Hindsight", total=None)
+        with progress_bar("Sending to Hindsight") as progress:
 
             def show() -> None:
                 nonlocal failures, told_at
                 failures, sent = 0, delivered(workspace).count()
                 total = sent + backlog_size(workspace)
-                display.update(bar, completed=sent, total=total)
-                if display.disable and time.monotonic() - told_at > SECONDS_BETWEEN_LINES:
+                progress(sent, total)
+                if not sys.stderr.isatty() and time.monotonic() - told_at > SECONDS_BETWEEN_LINES:
                     told_at = time.monotonic()
                     self.tell(f"Sent {sent:,} of {total:,} documents.")
 
