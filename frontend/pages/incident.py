@@ -4,7 +4,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from causalops.access import Ability, Actor
-from causalops.errors import ConflictError, InvalidInputError
+from causalops.errors import ConflictError, InvalidInputError, RefusedError
 from frontend.page import page
 from frontend.war_room.intents import INTENTS
 from frontend.war_room.view import page_version, shown_analysis, war_room
@@ -34,23 +34,23 @@ def _act(request: HttpRequest, incident: Incident, actor: Actor) -> HttpResponse
     try:
         if news := INTENTS[intent](request, incident, actor):
             messages.success(request, news)
-    except ConflictError as conflict:
-        reason = str(conflict).removesuffix(" Analyse it again.")
-        refused = "Not approved" if intent == "approve" else "Not saved"
-        messages.warning(request, f"{refused}. {reason} This page now shows the new state.")
-    except InvalidInputError as error:
-        incident.refresh_from_db()
-        context = war_room(request, incident, shown_analysis(request, incident, actor), actor)
-        for attempt in (*context["awaiting"], *context["settled"]):
-            attempt["error"] = error if str(attempt["row"].pk) == request.POST.get("attempt") else None
-        return render(
-            request,
-            "incident/page.html",
-            {**context, "refusal": error, "errors": {intent: error}},
-            status=400,
-        )
+    except (ConflictError, InvalidInputError) as error:
+        if intent != "approve":
+            return _with_what_was_typed(request, find_incident(actor.workspace, incident.key), actor, error)
+        reason = str(error).removesuffix(" Analyse it again.")
+        messages.warning(request, f"Not approved. {reason} This page now shows the new state.")
     mode = "?memory=off" if request.GET.get("memory") == "off" else ""
     return redirect(incident.get_absolute_url() + mode)
+
+
+def _with_what_was_typed(
+    request: HttpRequest, incident: Incident, actor: Actor, error: RefusedError
+) -> HttpResponse:
+    context = war_room(request, incident, shown_analysis(request, incident, actor), actor)
+    for attempt in (*context["awaiting"], *context["settled"]):
+        attempt["error"] = error if str(attempt["row"].pk) == request.POST.get("attempt") else None
+    context |= {"refusal": error, "errors": {request.POST["intent"]: error}}
+    return render(request, "incident/page.html", context, status=error.status)
 
 
 urlpatterns = [path("incidents/<str:key>", incident_page)]

@@ -10,7 +10,7 @@ from pydantic import Field
 from causalops.access import Actor
 from causalops.errors import ConflictError
 from causalops.validation import MAX_DURATION_SECONDS, Label, NotBlank, Shape, parse
-from causalops.workspaces import find
+from causalops.workspaces import find, locked
 from frontend.forms import filled, lines
 from incidents.lifecycle import answer_question, change_status, edit_incident
 from incidents.models.analyses import Analysis
@@ -19,6 +19,7 @@ from incidents.noting import leave_unanswered, note_symptom
 from incidents.requesting import current_analysis, latest_analysis, request_analysis
 from ledger.approvals import Approval, Rejection, approve_branch, reject_branch
 from ledger.outcomes import record_intervention, settle_attempt
+from memory.cases import describe_attempt
 from memory.record import Intervention, Result
 
 Minutes = Annotated[float, Field(ge=0, le=MAX_DURATION_SECONDS // 60)]
@@ -65,18 +66,15 @@ def intervene(request: HttpRequest, incident: Incident, actor: Actor) -> str:
 
 
 def settle(request: HttpRequest, incident: Incident, actor: Actor) -> str:
-    attempt = find(Attempt, actor.workspace, pk=request.POST.get("attempt", ""), incident=incident)
-    kept = {name: attempt.details[name] for name in ("steps", "shared_credit") if name in attempt.details}
-    result = parse(Result, {**kept, **_result(request)})
-    if (
-        attempt.outcome_at
-        and "correcting" not in request.POST
-        and result.outcome != attempt.details["outcome"]
-    ):
-        raise ConflictError("Another outcome was recorded first. Correct it below if it is wrong.")
-    if attempt.outcome_at and "correcting" not in request.POST and not result.why:
-        return "That outcome was already recorded."
-    return _learned(settle_attempt(attempt, result, actor=actor))
+    with locked(actor.workspace):
+        attempt = find(Attempt, actor.workspace, pk=request.POST.get("attempt", ""), incident=incident)
+        if attempt.outcome_at and "correcting" not in request.POST:
+            first = describe_attempt(attempt.details)
+            raise ConflictError(
+                f"An outcome was recorded first: {first} Yours is kept below, to save as a correction."
+            )
+        kept = {name: attempt.details[name] for name in ("steps", "shared_credit") if name in attempt.details}
+        return _learned(settle_attempt(attempt, parse(Result, {**kept, **_result(request)}), actor=actor))
 
 
 def observe(request: HttpRequest, incident: Incident, actor: Actor) -> str:

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from causalops.accounts import add_member, issue_sign_in_link
+from frontend.demo import seed_demo
 from tests.support import require
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -57,3 +58,20 @@ def browse(chromium, live_server, workspace, monkeypatch):
 def tab(browse):
     """An admin's page, in the default workspace."""
     return browse()
+
+
+@pytest.fixture
+def demo(db):
+    return seed_demo()
+
+
+@pytest.fixture
+def post(signed_in, workspace):
+    """Sends a form as an admin, without a browser, and gives the page that it leads to."""
+
+    def send(address, status=200, client=signed_in, **fields):
+        response = client.post(address, {"workspace": workspace.name, **fields}, follow=True)
+        assert response.status_code == status, response.content
+        return response.text
+
+    return send

@@ -1,0 +1,176 @@
+"""The incident page as a responder uses it."""
+
+import pytest
+from playwright.sync_api import expect
+
+from causalops.accounts import add_member
+from ledger.chain import entries, entry_data
+from tests.support import days_ago, leak, load
+
+NOW = "/incidents/NOW"
+
+
+@pytest.fixture
+def incident(browse, actor, api):
+    told = [
+        ("restart", "failed", "New pods leaked too."),
+        ("rollback", "success", "The old code has no leak."),
+    ]
+    release = {"version": "v2", "deployed_at": days_ago(0)}
+    load(actor, [leak(f"OLD-{n}", *told, cause="connection leak", deployment=release) for n in range(3)])
+    api.post("/api/incidents", leak("NOW", deployment=release, started_at="2026-08-03T14:02:00Z"))
+
+
+@pytest.fixture
+def room(incident, tab):
+    tab.goto(NOW)
+    return tab
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name).first
+
+
+def poll(page):
+    with page.expect_response(lambda response: "version=" in response.url):
+        page.evaluate("htmx.ajax('GET', poll.getAttribute('hx-get'), {source: poll, swap: 'none'})")
+
+
+def press_on(page, control, key="Enter"):
+    for _ in range(60):
+        page.keyboard.press("Tab")
+        if control.evaluate("control => control === document.activeElement"):
+            return page.keyboard.press(key)
+    raise AssertionError("Tab never reaches it")
+
+
+def test_it_goes_from_sign_in_to_a_recorded_outcome_by_keyboard(browse, demo, workspace):
+    add_member(workspace, "ada", "admin")
+    page = browse(workspace=demo)
+    expect(page.get_by_role("banner")).to_contain_text("Demo data")
+    press_on(page, page.get_by_role("link", name="Checkout errors at 37%"))
+
+    avoid = page.get_by_role("region", name="What not to do")
+    expect(avoid).to_contain_text("INC-0873")
+    expect(avoid).to_contain_text("INC-0762")
+    for part in (page.get_by_role("region", name="The situation"), avoid, button(page, "Approve roll back")):
+        expect(part).to_be_in_viewport(ratio=1)
+    press_on(page, button(page, "Approve roll back"))
+    expect(page.get_by_text("Awaiting its outcome")).to_be_visible()
+    press_on(page, page.get_by_role("radio", name="Worked"), "Space")
+    press_on(page, button(page, "Record outcome"))
+
+    expect(page.get_by_role("link", name="Postmortem draft")).to_be_visible()
+    written = [
+        (entry["kind"], entry.get("outcome"), entry["actor"]) for entry in map(entry_data, entries(demo))
+    ]
+    assert written == [("approval", None, "ada"), ("outcome", "success", "ada")]
+    page.goto("/ledger")
+    expect(page.get_by_text("The chain is intact")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export CSV").click()
+    assert download.value.path().read_text().count("INC-1042") == 2
+    press_on(page, page.get_by_label("Workspace: demo"))
+    press_on(page, page.get_by_role("link", name="default"))
+    expect(page.get_by_role("banner")).not_to_contain_text("Demo data")
+
+
+def test_it_records_a_rejection_something_else_and_its_correction(room, api):
+    button(room, "Reject…").click()
+    room.keyboard.type("The migration has run\n")
+    expect(room.locator(".recommendation")).to_contain_text("The migration has run")
+
+    button(room, "I did something else").click()
+    room.get_by_label("What you did").select_option("failover")
+    room.get_by_role("radio", name="Failed").check()
+    room.get_by_role("textbox", name="Why").fill("The standby leaks too")
+    button(room, "Record what I did").click()
+    expect(room.get_by_role("region", name="What not to do")).to_contain_text("Fail over")
+
+    recorded = room.get_by_role("region", name="Recorded here")
+    recorded.get_by_text("Correct the outcome").click()
+    recorded.get_by_role("radio", name="Temporary").check()
+    recorded.get_by_label("Minutes to recover").fill("1.5")
+    button(room, "Save the correction").click()
+    expect(recorded.locator(".badge")).to_have_text("Temporary")
+    (attempt,) = api.get("/api/incidents/NOW")["interventions"]
+    assert (attempt["why"], attempt["recovery_seconds"]) == ("The standby leaks too", 90)
+
+
+def test_it_reanalyses_on_an_answer_or_an_edited_condition(room, api):
+    button(room, "Don’t know").click()
+    expect(room.get_by_text("Not known yet")).to_be_visible()
+    room.get_by_role("button", name="No", exact=True).click()
+    expect(room.get_by_text("“Roll back” stays first")).to_be_visible()
+    assert api.get("/api/incidents/NOW")["ruled_out"] == ["schema migration"]
+
+    expect(room.locator("#vocabulary option[value='connection leak']")).to_have_count(1)
+    room.get_by_label("Add something you saw").fill("cache cold")
+    button(room, "It holds").click()
+    expect(button(room, "Remove cache cold")).to_be_visible()
+    button(room, "Remove db connections climbing").click()
+    expect(button(room, "Remove db connections climbing")).to_have_count(0)
+    assert api.get("/api/incidents/NOW")["conditions"] == ["cache cold"]
+
+
+def test_it_shows_what_a_branch_cuts_and_what_memory_changed(room):
+    graph = room.locator("#graph")
+    graph.get_by_role("button", name="Roll back").click()
+    expect(graph.locator(".node.cut")).to_contain_text(
+        ["http 5xx", "slow requests", "connection leak", "cart v2"]
+    )
+    graph.get_by_role("button", name="Restart").click()
+    expect(graph.locator(".node.cut")).to_have_count(0)
+    expect(graph).to_contain_text("“Restart” would most likely cut nothing")
+    expect(room.locator("#comparison")).to_contain_text("warned against “Restart”")
+
+    room.get_by_role("link", name="Memory off").click()
+    expect(room.get_by_text("Memory is off.")).to_be_visible()
+    assert "memory=off" in room.url
+    assert "OLD-" not in room.content()
+    room.go_back()
+    graph.get_by_role("link", name="connection leak").first.click()
+    expect(room.get_by_role("region", name="What was tried")).to_contain_text("New pods leaked too.")
+
+
+def test_it_keeps_typing_and_buttons_still_while_news_arrives(room, api):
+    button(room, "Reject…").click()
+    room.keyboard.type("Half a thought")
+    approve = button(room, "Approve roll back")
+    approve.hover()
+    place = approve.bounding_box()
+    api.post(
+        "/api/incidents/NOW/interventions", {"action": "scale", "outcome": "failed", "why": "Still full"}
+    )
+    poll(room)
+
+    expect(room.locator("#timeline")).to_contain_text("Still full")
+    expect(room.locator("#news")).to_contain_text("Someone has acted")
+    assert approve.bounding_box() == place
+    room.locator("#news button").click()
+    expect(room.get_by_role("region", name="What not to do")).to_contain_text("Scale up")
+    expect(room.get_by_role("textbox", name="Reason")).to_have_value("Half a thought")
+
+
+def test_it_redraws_by_itself_when_nobody_is_using_it(room, api):
+    api.approve(api.analyze("NOW"), "rollback")
+    expect(room.get_by_text("Awaiting its outcome")).to_be_visible()
+
+
+def test_it_explains_an_approval_that_a_colleague_beat(incident, browse, api):
+    page = browse("bob", "responder")
+    page.goto(NOW)
+    button(page, "Approve roll back").hover()
+    api.approve(api.analyze("NOW"), "restart")
+    button(page, "Approve roll back").click()
+
+    expect(page.get_by_text("Not approved. ada approved restart")).to_be_visible()
+    expect(page.get_by_role("region", name="Awaiting an outcome")).to_contain_text("Restart")
+    button(page, "Approve alongside roll back").click()
+    expect(page.get_by_role("region", name="Awaiting an outcome")).to_have_count(2)
+
+
+def test_it_shows_times_in_the_viewers_zone(incident, browse):
+    page = browse(timezone_id="Asia/Kolkata", locale="en-GB")
+    page.goto(NOW)
+    expect(page.locator("#timeline")).to_contain_text("19:32")
