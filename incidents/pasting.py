@@ -19,7 +19,7 @@ def pasted_record(text: str, services: Iterable[str]) -> dict[str, Any]:
         heading = _labelled(head, "alertname") or first_line
     title = textwrap.wrap(heading, TITLE_CHARACTERS, max_lines=1, placeholder="…")[0] if heading else ""
     return {
-        "title": heading[:TITLE_CHARACTERS] if title == "…" else title,
+        "title": heading[: TITLE_CHARACTERS - 1] + title if title == "…" else title,
         "description": "" if title == text else text,
         "service": _labelled(head, "service") or _first_mentioned(head, services),
         "environment": _labelled(head, "environment", "env"),

@@ -55,9 +55,9 @@ def war_room(request: HttpRequest, incident: Incident, analysis: Analysis | None
         "incident": incident,
         "address": incident.get_absolute_url(),
         "version": page_version(incident, advice),
-        "record": record,
+        # A template filter's argument must exist, and a record holds only what was said.
+        "record": {"service": "", "description": "", "conditions": [], **record},
         "is_open": is_open,
-        "conditions": record.get("conditions", []),
         "under_way": [attempt["action"] for attempt in attempts if not attempt["row"].outcome_at],
         "mode": analysis.mode if analysis else "",
         "release_lead_seconds": _release_lead_seconds(record, incident),
