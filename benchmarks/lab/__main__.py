@@ -47,7 +47,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--faults", nargs="+", choices=list(FAULTS), default=list(FAULTS))
     parser.add_argument("--memory", nargs="+", choices=["on", "off"], default=["on", "off"])
     parser.add_argument("--seed", type=int, default=1, help="decides the order and strength of the faults")
-    parser.add_argument("--minutes", type=float, default=30, help="stop after this long")
+    parser.add_argument("--minutes", type=float, default=45, help="stop after this long")
     parser.add_argument(
         "--record",
         type=argparse.FileType("w"),

@@ -16,7 +16,7 @@ WINDOWS = {
     "settle_seconds": SETTLE_SECONDS,
     "recurrence_window_seconds": HOLD_SECONDS,
     "change_window_seconds": 18,
-    "trend_window_seconds": 10,
+    "trend_window_seconds": 14,
 }
 LIMIT_SECONDS = 120
 VERDICT_SECONDS = SETTLE_SECONDS + HOLD_SECONDS + 5

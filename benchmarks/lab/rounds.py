@@ -19,7 +19,7 @@ from benchmarks.lab.responder import HOLD_SECONDS, POLL_SECONDS, WINDOWS, Respon
 from benchmarks.lab.shop import SERVICE, Shop
 
 # Long enough that undoing one fault does not show in the trends of the next.
-QUIET_SECONDS = 8
+QUIET_SECONDS = 10
 
 
 @dataclass(frozen=True)
