@@ -39,7 +39,11 @@ class Episodes:
     def of(cls, workspace: Workspace, heard: Collection[Alert]) -> "Episodes":
         known = Alert.objects.filter(identity__in={alert.identity for alert in heard}, is_latest=True)
         # Filtered here, since SQLite would otherwise walk the workspace's index in place of the identity's.
-        own = (alert for alert in known.prefetch_related("incident") if alert.workspace_id == workspace.pk)
+        own = [alert for alert in known if alert.workspace_id == workspace.pk]
+        # Not `prefetch_related`, whose query SQLite refuses at a thousand incidents.
+        incidents = Incident.objects.in_bulk({alert.incident_id for alert in own} - {None})
+        for alert in own:
+            alert.incident = incidents.get(alert.incident_id)
         return cls({alert.identity: alert for alert in own})
 
     def hear(self, heard: Alert) -> None:

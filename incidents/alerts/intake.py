@@ -7,18 +7,20 @@ from dataclasses import dataclass
 from django.db.models import Max
 
 from causalops.access import Actor
+from causalops.outbox.queueing import enqueue
 from incidents.alerts.attaching import attach_recent_changes, detach_unrelated
 from incidents.alerts.describing import with_alerts
 from incidents.alerts.episodes import Episodes, may_be_firing
 from incidents.alerts.grouping import Grouping
 from incidents.alerts.surroundings import Surroundings
-from incidents.lifecycle import announce_change, ask_for_metrics, incident_changed, set_status
+from incidents.lifecycle import ask_for_metrics, incident_changed, set_status
 from incidents.metrics.readings import forget_start
 from incidents.models.alerts import Alert
 from incidents.models.incidents import Event, Incident
 from incidents.timeline import log_event
 
 MAX_NAMES_IN_A_LINE = 3
+INCIDENTS_AT_ONCE = 20
 
 
 @dataclass(frozen=True)
@@ -66,13 +68,12 @@ def resolve_if_quiet(incident_ids: Collection[int], *, actor: Actor) -> None:
         return
     quiet_ids = set(incident_ids) - may_be_firing(incident_ids)
     quiet = Incident.objects.filter(pk__in=quiet_ids).select_related("workspace")
-    for incident in quiet.annotate(quiet_at=Max("alerts__ends_at")):
+    incidents = list(quiet.annotate(quiet_at=Max("alerts__ends_at")))
+    for incident in incidents:
         if incident.status == Incident.Status.OPEN and incident.quiet_at:
             reason = "all its alerts have cleared"
             set_status(incident, Incident.Status.RESOLVED, actor=actor, reason=reason, at=incident.quiet_at)
-            incident_changed(incident, actor=actor)
-        else:
-            announce_change(incident, actor=actor)
+    _follow_up(incidents, actor)
 
 
 def follow_services(
@@ -118,17 +119,26 @@ def _follow_firing(
         incident.workspace = actor.workspace
         if incident in opened:
             ask_for_metrics(incident, surroundings)
-            announce_change(incident, actor=actor)
-            continue
-        if (details := with_alerts(incident, alerts)) != incident.details:
+        elif (details := with_alerts(incident, alerts)) != incident.details:
             incident.set_details(details)
             incident.save()
             changed.add(incident)
         if incident.status == Incident.Status.RESOLVED:
             set_status(incident, Incident.Status.OPEN, actor=actor, reason=f"{alerts[0].name} returned")
             changed.add(incident)
-        if incident in changed:
+    _follow_up(changed | opened, actor)
+
+
+def _follow_up(incidents: Collection[Incident], actor: Actor) -> None:
+    """Memory and analyses follow at once, or after a wide storm in jobs, so that the lock is soon free."""
+    if len(incidents) <= INCIDENTS_AT_ONCE:
+        for incident in incidents:
             incident_changed(incident, actor=actor)
+        return
+    keys = sorted(incident.key for incident in incidents)
+    for start in range(0, len(keys), INCIDENTS_AT_ONCE):
+        batch = keys[start : start + INCIDENTS_AT_ONCE]
+        enqueue(actor.workspace, "incidents.follow_up", keys=batch, sent_by=actor.name)
 
 
 def _follow_move(alert: Alert, old_service: str, surroundings: Surroundings, actor: Actor) -> None:

@@ -1,7 +1,9 @@
-from causalops.access import system
-from causalops.models.workspaces import Workspace
+from causalops.access import Actor, system
+from causalops.models.workspaces import Role, Workspace
 from causalops.outbox.registry import job
+from causalops.workspaces import locked
 from incidents.alerts.deliveries import forget_old_deliveries
+from incidents.lifecycle import incident_changed
 from incidents.metrics.readings import measure_start
 from incidents.records import find_incident
 
@@ -9,6 +11,13 @@ from incidents.records import find_incident
 @job("incidents.measure", lease_seconds=120)
 def read_metrics_at_start(workspace: Workspace, key: str) -> None:
     measure_start(find_incident(workspace, key), actor=system(workspace))
+
+
+@job("incidents.follow_up")
+def follow_up_a_storm(workspace: Workspace, keys: list[str], sent_by: str) -> None:
+    for key in keys:
+        with locked(workspace):
+            incident_changed(find_incident(workspace, key), actor=Actor(workspace, sent_by, Role.AGENT))
 
 
 @job("incidents.forget_deliveries", every_seconds=3600)

@@ -224,3 +224,27 @@ def test_it_takes_a_storm_as_one_incident_without_a_query_for_each_alert(api):
 
     assert (only_incident(api)["status"], Alert.objects.count()) == ("resolved", 1000)
     assert len(queries) < 100
+
+
+def test_it_opens_and_resolves_a_thousand_incidents_in_one_delivery_each(api):
+    storm = [alert(service=f"service-{n}") for n in range(1000)]
+    send(api, *storm)
+    assert len(incidents(api, "open")) == 1000
+
+    send(api, *map(resolved, storm))
+
+    assert len(incidents(api, "resolved")) == 1000
+
+
+def test_it_remembers_a_wide_storm_after_answering(api, monkeypatch):
+    monkeypatch.setattr("incidents.alerts.intake.INCIDENTS_AT_ONCE", 2)
+    storm = [alert(service=name) for name in "abc"]
+    send(api, *storm)
+    run_jobs()
+    assert Analysis.objects.count() == 3
+    send(api, *map(resolved, storm))
+    assert not Memory.objects.exists()
+
+    run_jobs()
+
+    assert Memory.objects.filter(form="case").count() == 3
