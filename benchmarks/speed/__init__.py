@@ -1,0 +1,1 @@
+"""The whole product timed from outside: through its commands, HTTP and Celery."""

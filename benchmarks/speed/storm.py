@@ -1,0 +1,54 @@
+"""A steady stream of alerts, with analyses asked for in the middle of it."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from typing import Any
+
+import httpx
+
+ALERTS_PER_SECOND = 200
+SERVICES = 20
+SENDERS = 8
+
+
+def storm(api: httpx.Client, analyze: Callable[[], float], seconds: int, alerts_per_delivery: int) -> str:
+    deliveries = ALERTS_PER_SECOND * seconds // alerts_per_delivery
+    started = time.perf_counter()
+
+    def send(number: int) -> httpx.Response:
+        time.sleep(max(0.0, started + number * seconds / deliveries - time.perf_counter()))
+        alerts = [_alert(number, index) for index in range(alerts_per_delivery)]
+        return api.post("/api/webhooks/alertmanager", json={"version": "4", "status": "firing", "alerts": alerts})
+
+    with ThreadPoolExecutor(SENDERS) as pool:
+        sent = [pool.submit(send, number) for number in range(deliveries)]
+        waits = []
+        while not sent[-1].done():
+            waits.append(analyze())
+            time.sleep(1)
+    elapsed = time.perf_counter() - started
+    accepted = [answer.json() for future in sent if (answer := future.result()).is_success]
+    stored = sum(_count(api, f"/api/incidents/{key}/alerts") for key in {k for one in accepted for k in one["incidents"]})
+    return (
+        f"{len(accepted) * alerts_per_delivery:,} of {deliveries * alerts_per_delivery:,} accepted in {elapsed:.0f} s, "
+        f"{stored:,} stored; slowest analysis {1000 * max(waits):.0f} ms"
+    )
+
+
+def _alert(delivery: int, index: int) -> dict[str, Any]:
+    return {
+        "status": "firing",
+        "labels": {"alertname": "PodDown", "service": f"storm-{delivery % SERVICES}", "pod": f"p-{delivery}-{index}"},
+        "annotations": {"summary": "A pod is down"},
+        "startsAt": datetime.now(UTC).isoformat(),
+    }
+
+
+def _count(api: httpx.Client, path: str) -> int:
+    count, address = 0, f"{path}?limit=1000"
+    while address:
+        page = api.get(address).raise_for_status().json()
+        count, address = count + len(page["results"]), page["next"]
+    return count
