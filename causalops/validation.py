@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -44,6 +45,8 @@ def _refuse_bare_number(value: Any) -> Any:
     return value
 
 
+# A history repeats the same few labels many thousands of times.
+@lru_cache(maxsize=10_000)
 def _one_line(text: str) -> str:
     return clean_text(" ".join(text.split())).strip()
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from causalops.models.workspaces import Workspace
+from causalops.query_plans import measure_tables_for_postgresql
 from memory import embedding
 from memory.fitting import refit_if_due
 from memory.recall.indexing import BATCH_MEMORIES, embed_memories, embed_terms, unembedded
@@ -30,8 +31,11 @@ def embed_pending(workspace: Workspace, *, limit: int, progress: Progress = lamb
 
 def catch_up(workspace: Workspace, new_records: int, progress: Progress = lambda done, total: None) -> int:
     """For the end of an import. Returns how many embeddings are left to follow in the background."""
+    is_large = new_records > MAX_EMBEDDED_WHILE_WAITING
+    if is_large:
+        measure_tables_for_postgresql()
     embed_pending(workspace, limit=0)
     refit_if_due(current_snapshot(workspace), any_change=True)
     # The margin is for the rules that the fit has just written.
-    limit = 2 * MAX_EMBEDDED_WHILE_WAITING if new_records <= MAX_EMBEDDED_WHILE_WAITING else 0
+    limit = 0 if is_large else 2 * MAX_EMBEDDED_WHILE_WAITING
     return embed_pending(workspace, limit=limit, progress=progress)

@@ -76,7 +76,10 @@ def measure(options: Namespace, folder: Path) -> Iterator[tuple[str, str]]:
         for page in PAGES:
             yield f"Page {page}", spread([trial.view(page) for _ in range(PAGE_VIEWS)])
         if options.storm_seconds:
-            yield "Alert storm", storm(server.api, trial.analyze, options.storm_seconds, options.alerts_per_delivery)
+            yield (
+                "Alert storm",
+                storm(server.api, trial.analyze, options.storm_seconds, options.alerts_per_delivery),
+            )
         yield "Server's peak memory", f"{server.peak_megabytes():,} MB"
 
 

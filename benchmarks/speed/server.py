@@ -40,11 +40,15 @@ class Home:
 
     def run(self, *arguments: str) -> str:
         command = [sys.executable, str(MANAGE), *arguments, *self._workspace]
-        return subprocess.run(command, env=self._environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+        return subprocess.run(
+            command, env=self._environment, stdout=subprocess.PIPE, text=True, check=True
+        ).stdout
 
     @contextmanager
     def serving(self) -> Iterator[Server]:
-        headers = {"Authorization": f"Bearer {self.run('token', '--user', 'bench', '--role', 'admin').strip()}"}
+        headers = {
+            "Authorization": f"Bearer {self.run('token', '--user', 'bench', '--role', 'admin').strip()}"
+        }
         command = [sys.executable, str(MANAGE), "up", "--port", "0", *self._workspace]
         started = time.perf_counter()
         with subprocess.Popen(command, env=self._environment, stdout=subprocess.PIPE, text=True) as process:

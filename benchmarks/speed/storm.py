@@ -20,7 +20,9 @@ def storm(api: httpx.Client, analyze: Callable[[], float], seconds: int, alerts_
     def send(number: int) -> httpx.Response:
         time.sleep(max(0.0, started + number * seconds / deliveries - time.perf_counter()))
         alerts = [_alert(number, index) for index in range(alerts_per_delivery)]
-        return api.post("/api/webhooks/alertmanager", json={"version": "4", "status": "firing", "alerts": alerts})
+        return api.post(
+            "/api/webhooks/alertmanager", json={"version": "4", "status": "firing", "alerts": alerts}
+        )
 
     with ThreadPoolExecutor(SENDERS) as pool:
         sent = [pool.submit(send, number) for number in range(deliveries)]
@@ -30,7 +32,10 @@ def storm(api: httpx.Client, analyze: Callable[[], float], seconds: int, alerts_
             time.sleep(1)
     elapsed = time.perf_counter() - started
     accepted = [answer.json() for future in sent if (answer := future.result()).is_success]
-    stored = sum(_count(api, f"/api/incidents/{key}/alerts") for key in {k for one in accepted for k in one["incidents"]})
+    stored = sum(
+        _count(api, f"/api/incidents/{key}/alerts")
+        for key in {k for one in accepted for k in one["incidents"]}
+    )
     return (
         f"{len(accepted) * alerts_per_delivery:,} of {deliveries * alerts_per_delivery:,} accepted in {elapsed:.0f} s, "
         f"{stored:,} stored; slowest analysis {1000 * max(waits):.0f} ms"
@@ -40,7 +45,11 @@ def storm(api: httpx.Client, analyze: Callable[[], float], seconds: int, alerts_
 def _alert(delivery: int, index: int) -> dict[str, Any]:
     return {
         "status": "firing",
-        "labels": {"alertname": "PodDown", "service": f"storm-{delivery % SERVICES}", "pod": f"p-{delivery}-{index}"},
+        "labels": {
+            "alertname": "PodDown",
+            "service": f"storm-{delivery % SERVICES}",
+            "pod": f"p-{delivery}-{index}",
+        },
         "annotations": {"summary": "A pod is down"},
         "startsAt": datetime.now(UTC).isoformat(),
     }
