@@ -3,6 +3,8 @@
 import argparse
 import json
 import statistics
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -82,6 +84,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.postmortems", description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder that holds labels.jsonl and docs/")
     parser.add_argument("--org", action="append", help="score only this organisation; may be repeated")
+    parser.add_argument("--no-recall", action="store_true", help="skip recall, which imports the corpus")
     options = parser.parse_args(arguments)
     if not (path := options.corpus / "labels.jsonl").is_file():
         parser.error(f"{path} does not exist")
@@ -90,7 +93,10 @@ def main(arguments: list[str] | None = None) -> None:
     if not labels:
         parser.error("no labelled documents to score")
     measure(options.corpus, labels[0])  # Loading happens once, so it is not timed.
-    print(report([measure(options.corpus, label) for label in labels]))
+    print(report([measure(options.corpus, label) for label in labels]), flush=True)
+    if not (options.no_recall or options.org) and (options.corpus / "recurrences.jsonl").is_file():
+        print("\nRecall of an earlier recurrence, from the alert alone:", flush=True)
+        subprocess.run([sys.executable, "-m", "benchmarks.postmortems.recall", options.corpus], check=True)
 
 
 if __name__ == "__main__":

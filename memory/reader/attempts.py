@@ -1,72 +1,54 @@
-"""Turns mentions of remedies into attempts: each once, however often the document tells of it."""
+"""Decides which mentions of a remedy, within one telling, are attempts, and which are the same one."""
 
 import math
 import re
 from dataclasses import dataclass, field
 
-from memory.reader.document import Document, Sentence
-from memory.reader.english import word_set
-from memory.reader.kinds import classify
-from memory.reader.lexicon import singular
-from memory.reader.mentions import Mention, find_mentions
+from memory.reader.document import Sentence
+from memory.reader.events import Event, onset_of
+from memory.reader.mentions import Mention
 from memory.reader.mood import Mood
 from memory.reader.sections import Role
-from memory.reader.signals import GOOD, News, Signal, find_signals
+from memory.reader.signals import GOOD, SETBACKS, News
+from memory.reader.targets import same_target
 
-CLASSIFIER_WEIGHT = 0.4
 MIN_CONFIDENCE = 0.5
-MIN_CONFIDENCE_UNLOGGED = 0.7
+CLASSIFIER_WEIGHT = 0.4
 SAME_ATTEMPT_ENTRIES = 4
 LOOK_BACK_EVENTS = 60
+LOOK_BACK_ATTEMPTS = 8
+MAX_ATTEMPTS = 400
 
 _TRIGGERING = re.compile(
-    r"\b(?:caus(?:ed|es|ing)|trigger(?:ed|ing)|introduc\w+|result(?:ed|ing) in|led to|leading to|broke|accidental\w*"
-    r"|inadvertent\w*|mistaken\w*|unintention\w+|erroneous\w*|incorrectly|routine|planned|scheduled|as part of"
-    r"|(?:outage|incident|impact) (?:begins|starts))\b",
+    r"\b(?:caus(?:ed|es|ing)|trigger(?:ed|ing) (?!a manual)|introduc\w+|result(?:ed|ing) in|led to|leading to|broke"
+    r"|accidental\w*|inadvertent\w*|mistaken\w*|unintention\w+|erroneous\w*|incorrectly|routine|planned|scheduled"
+    r"|as part of|(?:outage|incident|impact) (?:begins|starts))\b",
     re.I,
 )
 _REMEDIAL = re.compile(
-    r"\b(?:to (?:try|mitigate|fix|resolve|restore|recover|relieve|reduce|stop|clear|free|help|see if|stabili[sz]e"
-    r"|address|unblock|alleviate|buy)|(?:fixed|resolved|mitigated|restored|recovered|solved) (?:\w+ ){0,3}(?:by"
-    r"|after|when|once)"
-    r"|tried|attempt\w*|workaround|mitigat\w+|in the hope|decid\w+|manually|emergency|temporar\w+)\b",
+    r"\b(?:to (?:try|mitigate|fix|resolve|restore|recover|relieve|reduce|stop|clear|free|help|see|stabili[sz]e"
+    r"|address|unblock|alleviate|buy|absorb|cope|rule out)|tried|attempt\w*|workaround|mitigat\w+|in the hope|hoping"
+    r"|(?:fixed|resolved|restored|recovered|solved) (?:\w+ ){0,3}(?:by|after|when|once)"
+    r"|decid\w+|manually|by hand|emergency|temporar\w+|precaution|suspect\w*|in case)\b",
     re.I,
 )
-_LONG_AGO = re.compile(
+_ANOTHER_TIME = re.compile(
     r"\b(?:(?:days?|weeks?|months?|years?) (?:ago|earlier|before|prior)|last (?:week|month|year|time)"
-    r"|previously(?! \w+ed \w+ (?:is|was))"
-    r"|in the past|recently|unrelated|ha(?:ve|s) since|since then|(?:previous|earlier|past) incidents?|prior to the"
-    r"|to prevent (?:\w+ ){0,4}(?:recurr\w+|again|future)|in (?:the )?future|going forward)\b",
-    re.I,
-)
-_ALARM = re.compile(
-    r"\b(?:report|notic|investigat|declar|detect|incident|issue|problem|complain|acknowledg|suspect|identif"
-    r"|impact)",
+    r"|previously(?! \w+ed \w+ (?:is|was))|in the past|recently|unrelated|ha(?:ve|s) since|since (?:then|the incident)"
+    r"|(?:previous|earlier|past) (?:incidents?|week|month|year)|prior to the|(?:were|was) later|in (?:the )?future"
+    r"|to (?:prevent|avoid) (?:\w+ ){0,4}(?:recurr\w+|again|future)|going forward|after the incident)\b",
     re.I,
 )
 _AGAIN = re.compile(r"\b(?:again|another|second|third|once more|further)\b", re.I)
+_MEANS = re.compile(r"\b(?:by|via|with|using|i\.e)\b")
+_STRENGTH_ODDS = {1: -0.7, 2: 0.7, 3: 1.6}
+_MOOD_ODDS = {Mood.TERSE: -0.3, Mood.OBSERVED: -2.0, Mood.AUTOMATIC: -3.5}
 _SECTION_ODDS = {
     Role.RESPONSE: 0.5, Role.TIMELINE: 0.3, Role.CAUSE: -1.5, Role.TRIGGER: -2.5, Role.LESSONS: -1.3,
     Role.BACKGROUND: -2.5, Role.APPENDIX: -1.5, Role.IMPACT: -0.8, Role.DETECTION: -0.8,
 }  # fmt: skip
-_SETBACKS = (News.NO_EFFECT, News.ONGOING, News.RELAPSE, News.BLOCKED, News.WORSE)
 # A change is written, merged and deployed, and a log has a line for each.
 _DONE_IN_STEPS = ("fix_forward", "rollback", "restore_data", "rotate_credentials", "failover", "replace_node")
-_ALIKE = ({"config_change", "fix_forward"}, {"restart", "free_resources"})
-_VAGUE = word_set("the a an of all pod pods service server change node nodes new old and")
-
-
-@dataclass(slots=True)
-class Event:
-    """A sentence, with what it says was done and how it says things stood."""
-
-    sentence: Sentence
-    mentions: list[Mention]
-    signals: list[Signal]
-    kinds: dict[str, float]
-
-    def says(self, *news: News) -> bool:
-        return any(signal.news in news for signal in self.signals)
 
 
 @dataclass(slots=True)
@@ -80,6 +62,7 @@ class Attempt:
     target: str = ""
     outcome: str = "unknown"
     stated: bool = False
+    """Whether the text gives the outcome, which is otherwise inferred from the order of events."""
     evidence: Sentence | None = None
     made_worse: bool = False
     shared_credit: bool = False
@@ -91,157 +74,86 @@ class Attempt:
     def action(self) -> str:
         return self.mention.action
 
-    def is_worth_adding(self) -> bool:
-        """Whether to believe in an attempt that a more exact telling leaves out."""
-        if self.sentence.role == Role.APPENDIX or self.action == "do_nothing":
-            return False
-        return self.confidence >= MIN_CONFIDENCE_UNLOGGED
-
-
-def accounts(document: Document) -> list[list[Event]]:
-    """The tellings of the incident, the most exact first: timeline, story, summary, lessons, chat."""
-    told: list[list[Event]] = [[] for _ in range(5)]
-    for sentence in document.sentences:
-        if sentence.role != Role.FOLLOW_UP and not sentence.machine:
-            event = Event(
-                sentence, find_mentions(sentence), find_signals(sentence.words), classify(sentence.words)
-            )
-            told[_account_of(sentence)].append(event)
-    return [account for account in told if account]
-
-
-def _account_of(sentence: Sentence) -> int:
-    if sentence.role == Role.APPENDIX:
-        return 4
-    if sentence.logged:
-        return 0
-    if sentence.role in (Role.SUMMARY, Role.IMPACT, Role.HEADER):
-        return 2
-    return 3 if sentence.role == Role.LESSONS else 1
-
-
-def onset_of(events: list[Event]) -> int:
-    """Where the trouble starts. A change before that is its cause, or has nothing to do with it."""
-    for at, event in enumerate(events[: math.ceil(len(events) * 0.6)]):
-        if not event.says(*GOOD) and (event.signals or _ALARM.search(event.sentence.words)):
-            return at
-    return 0
-
 
 def attempts_in(events: list[Event]) -> list[Attempt]:
     onset = onset_of(events)
     attempts: list[Attempt] = []
     for at, event in enumerate(events):
-        for mention in event.mentions:
-            confidence = _confidence(mention, event, before_onset=at < onset and event.sentence.logged)
-            recent = attempts[:-9:-1]
+        for mention in event.mentions if len(attempts) < MAX_ATTEMPTS else ():
+            confidence = _confidence(mention, event, before_onset=at < onset)
+            recent = attempts[: -LOOK_BACK_ATTEMPTS - 1 : -1]
             earlier = next((one for one in recent if _is_retold(one, mention, at, events, recent[0])), None)
-            if earlier:
-                earlier.last = at if confidence >= MIN_CONFIDENCE else earlier.last
-                earlier.confidence = max(earlier.confidence, confidence)
-                earlier.target = earlier.target or mention.target
-            elif confidence >= MIN_CONFIDENCE:
+            if confidence < MIN_CONFIDENCE:
+                continue
+            if earlier is None:
                 attempts.append(Attempt(mention, event.sentence, at, at, confidence, mention.target))
+                continue
+            earlier.last, earlier.confidence = at, max(earlier.confidence, confidence)
+            earlier.target = earlier.target or mention.target
+            if earlier.first == at and mention.strength > earlier.mention.strength:
+                earlier.mention = mention
     return attempts
 
 
 def _confidence(mention: Mention, event: Event, *, before_onset: bool) -> float:
-    words = event.sentence.words
+    """A sum of log odds. The weights are set by judgement, not fitted."""
+    sentence = event.sentence
     is_ours = mention.mood not in (Mood.OBSERVED, Mood.AUTOMATIC)
-    is_remedial = is_ours and bool(_REMEDIAL.search(words))
-    has_result = is_ours and any(signal.news != News.TROUBLE for signal in event.signals)
-    remedy = event.kinds["remedy"]
-    is_undoing = mention.action == "rollback"
+    is_remedial = is_ours and bool(_REMEDIAL.search(sentence.words))
+    start = event.result_start(mention)
+    has_result = is_ours and any(one.news != News.TROUBLE and one.start >= start for one in event.signals)
+    could_be_the_cause = not (is_remedial or has_result or mention.action == "rollback")
     odds = (
-        (-0.9, 0.6, 1.6)[mention.strength - 1]
-        + _SECTION_ODDS.get(event.sentence.role, 0)
-        + CLASSIFIER_WEIGHT * (math.log(remedy / (1 - remedy)) + 0.8)
-        + 0.9 * is_remedial
-        + 0.9 * has_result
-        - 1.8 * (bool(_TRIGGERING.search(words)) and not (is_remedial or has_result or is_undoing))
-        - 2.5 * before_onset
-        - 2.5 * bool(_LONG_AGO.search(words))
-        - 3.5 * (mention.mood == Mood.AUTOMATIC)
-        - 2.0 * (mention.mood == Mood.OBSERVED)
-        - 0.3 * (mention.mood == Mood.TERSE or mention.as_noun)
+        _STRENGTH_ODDS[mention.strength]
+        + _MOOD_ODDS.get(mention.mood, 0)
+        + _SECTION_ODDS.get(sentence.role, 0.3 * sentence.logged)
+        + CLASSIFIER_WEIGHT * _reads_as_a_remedy(event.kinds) * (mention.action != "do_nothing")
+        + 0.9 * (is_remedial + has_result)
+        - 0.3 * mention.as_noun
+        - 1.8 * (could_be_the_cause and bool(_TRIGGERING.search(sentence.words)))
+        - (2.5 if sentence.logged else 1.0 * (sentence.role != Role.RESPONSE)) * before_onset
+        - 2.5 * bool(_ANOTHER_TIME.search(sentence.words))
     )
     return 1 / (1 + math.exp(-odds))
 
 
+def _reads_as_a_remedy(kinds: dict[str, float]) -> float:
+    """Log odds, centred. News of a result often shares a sentence with the remedy, so it is not held against it."""
+    others = 1 - kinds["remedy"] - kinds["recovery"] - kinds["setback"]
+    return math.log(kinds["remedy"] / max(others, 1e-6)) + 0.6
+
+
 def _is_retold(earlier: Attempt, mention: Mention, at: int, events: list[Event], latest: Attempt) -> bool:
-    event, last = events[at], events[earlier.last]
+    sentence = events[at].sentence
     if earlier.action != mention.action:
-        is_the_means = earlier.last == at and re.search(
-            r"\b(?:by|via|with|using)\b", _between(earlier, mention, event)
+        is_the_means = _MEANS.search(
+            sentence.words, max(earlier.mention.start, mention.start - 14), mention.start
         )
-        return earlier.last == at and (mention.strength == 1 or bool(is_the_means))
-    said = [
-        signal.news
+        return earlier.last == at and (
+            min(mention.strength, earlier.mention.strength) == 1 or bool(is_the_means)
+        )
+    has_failed = _has_failed_since(earlier, mention, at, events)
+    is_same = same_target(earlier.target, mention.target)
+    is_again = bool(_AGAIN.search(sentence.words, max(0, mention.start - 20), mention.start + 60))
+    if earlier.last == at:
+        return not has_failed or is_same or mention.as_noun
+    if mention.as_noun and (is_same or not mention.target or not has_failed):
+        return not is_again
+    if has_failed:
+        return not sentence.logged and not is_again and (is_same or not mention.target)
+    entries_apart = abs(sentence.entry - events[earlier.last].sentence.entry)
+    if is_again and entries_apart and not events[at].says(*GOOD):
+        return False
+    if latest.first > earlier.last and sentence.logged:
+        return mention.action in _DONE_IN_STEPS and (is_same or not mention.target)
+    goes_on = not earlier.target or not mention.target or mention.action in _DONE_IN_STEPS
+    return is_same or not sentence.logged or entries_apart <= SAME_ATTEMPT_ENTRIES * goes_on
+
+
+def _has_failed_since(earlier: Attempt, mention: Mention, at: int, events: list[Event]) -> bool:
+    since = (earlier.last, earlier.mention.start if earlier.first == earlier.last else 0)
+    return any(
+        signal.news in SETBACKS and since <= (number, signal.start) < (at, mention.start)
         for number in range(max(earlier.last, at - LOOK_BACK_EVENTS), at + 1)
         for signal in events[number].signals
-        if (earlier.last, earlier.mention.start * (earlier.first == earlier.last)) <= (number, signal.start)
-        and (number, signal.start) < (at, mention.start)
-    ]
-    is_same = same_target(earlier.target, mention.target)
-    is_again = bool(_AGAIN.search(event.sentence.words[max(0, mention.start - 20) : mention.start + 60]))
-    if mention.as_noun or earlier.last == at:
-        return not is_again or earlier.last == at
-    if any(news in _SETBACKS for news in said):
-        return not event.sentence.logged and not is_again and (is_same or not mention.target)
-    if is_again and event.sentence.entry != last.sentence.entry and not event.says(*GOOD):
-        return False
-    if latest.first > earlier.last and event.sentence.logged:
-        return mention.action in _DONE_IN_STEPS and (is_same or not mention.target)
-    entries_apart = abs(event.sentence.entry - last.sentence.entry)
-    is_unnamed = not earlier.target or not mention.target
-    is_near = entries_apart <= (SAME_ATTEMPT_ENTRIES if is_unnamed or mention.action in _DONE_IN_STEPS else 0)
-    return is_same or is_near or not event.sentence.logged
-
-
-def _between(earlier: Attempt, mention: Mention, event: Event) -> str:
-    return event.sentence.words[max(earlier.mention.start, mention.start - 14) : mention.start]
-
-
-def same_target(one: str, other: str) -> bool:
-    return bool(_names(one) & _names(other)) or (bool(one) and one.lower() == other.lower())
-
-
-def _names(target: str) -> set[str]:
-    return {singular(word) for word in re.findall(r"\w[\w.-]*", target.lower()) if word not in _VAGUE}
-
-
-def merge(tellings: list[list[Attempt]]) -> list[Attempt]:
-    """A later telling adds the attempts that the earlier ones left out, and outcomes that they only implied."""
-    merged: list[Attempt] = []
-    for telling in tellings:
-        known = list(merged)
-        for attempt in telling:
-            if twin := _twin(attempt, known):
-                _corroborate(twin, attempt)
-            elif not known or attempt.is_worth_adding():
-                merged.append(attempt)
-    return merged
-
-
-def _twin(attempt: Attempt, known: list[Attempt]) -> Attempt | None:
-    twins = [one for one in known if one.action == attempt.action] or [
-        one
-        for one in known
-        if ({one.action, attempt.action} in _ALIKE or attempt.mention.strength == 1)
-        and (same_target(one.target, attempt.target) or attempt.mention.strength == 1)
-    ]
-    return max(
-        reversed(twins),
-        key=lambda one: (one.outcome == attempt.outcome, same_target(one.target, attempt.target)),
-        default=None,
     )
-
-
-def _corroborate(attempt: Attempt, retelling: Attempt) -> None:
-    attempt.confidence = 1 - (1 - attempt.confidence) * (1 - retelling.confidence / 2)
-    attempt.target = attempt.target or retelling.target
-    attempt.aftermath += retelling.aftermath
-    qualifies = attempt.outcome == "success" and retelling.outcome == "temporary"
-    if (retelling.stated and (not attempt.stated or qualifies)) or attempt.outcome == "unknown":
-        attempt.outcome, attempt.stated = retelling.outcome, retelling.stated
-        attempt.evidence, attempt.made_worse = retelling.evidence, retelling.made_worse

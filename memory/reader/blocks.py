@@ -32,7 +32,7 @@ MILESTONE = re.compile(
     r"|mitigated)(?: time| at| on)?:? (?=\w)",
     re.I,
 )
-SPEAKER = re.compile(r"(?:[\w.@-]{1,20} ){1,3}\(?(?=\d\d?:\d\d(?: ?[AP]M)?\)?(?:$|:))")
+SPEAKER = re.compile(r"(?=[^\W\d]|@)(?:[\w.@-]{1,20} ){1,3}\(?(?=\d\d?:\d\d(?: ?[AP]M)?\)?(?:$|:))")
 
 
 @dataclass(slots=True)
@@ -54,6 +54,7 @@ def split(source: str, masked: str) -> list[Block]:
     kinds = _line_kinds(source, len(lines))
     blocks: list[Block] = []
     previous = ""
+    is_plain = not any(kind in ("h2", "h3") for kind in kinds)
     for number, line in enumerate(lines):
         if _NO_PROSE.match(line):
             previous = ""
@@ -61,6 +62,14 @@ def split(source: str, masked: str) -> list[Block]:
         block = _line_block(line, offsets[number], kinds[number])
         words = markup.prose(masked[block.start : block.end])
         if not block.level and _is_unmarked_heading(source[block.start : block.end], words, block, previous):
+            block.level = UNMARKED_LEVEL
+        stands_alone = not previous and not "".join(lines[number + 1 : number + 2]).strip()
+        if (
+            is_plain
+            and stands_alone
+            and not (block.listed or block.code)
+            and sections.could_be_section_name(words)
+        ):
             block.level = UNMARKED_LEVEL
         if previous and _continues(blocks[-1], previous, block, words, is_marked=line.lstrip()[:1] in "[*`"):
             blocks[-1].end = block.end
@@ -113,6 +122,11 @@ def _is_unmarked_heading(line: str, words: str, block: Block, previous: str) -> 
     return is_bold and not block.listed and not previous
 
 
+def _is_byline(line: str) -> bool:
+    speaker = SPEAKER.match(line)
+    return speaker is not None and len(line) - speaker.end() <= len("12:00 PM)")
+
+
 def _continues(last: Block, previous: str, block: Block, words: str, *, is_marked: bool) -> bool:
     """Whether a line is the wrapped remainder of the one above."""
     if block.listed or any(one.level or one.row or one.code or one.front_matter for one in (last, block)):
@@ -125,7 +139,7 @@ def _continues(last: Block, previous: str, block: Block, words: str, *, is_marke
         return True
     if times.leading_stamp(lead) or STATUS.match(lead) or SPEAKER.match(lead):
         return False
-    if SPEAKER.match(previous) or (lead[:1].isupper() and FIELD.match(lead)):
+    if _is_byline(previous) or (lead[:1].isupper() and FIELD.match(lead)):
         return False
     # A short line was ended on purpose, unless the next one reads on.
     return len(previous) > 50 or not lead[:1].isupper()

@@ -3,9 +3,10 @@
 import re
 
 from memory.reader import tags
-from memory.reader.attempts import Attempt, Event, onset_of
+from memory.reader.attempts import Attempt
 from memory.reader.document import Document, Sentence
 from memory.reader.english import BE, DETERMINERS, HAVE, PREPOSITIONS, word_set
+from memory.reader.events import Event, log_in, onset_of
 from memory.reader.sections import Role
 
 MAX_CAUSE_WORDS = 9
@@ -47,7 +48,7 @@ _SETS_OFF = re.compile(
     re.I,
 )
 _BLAMELESS = re.compile(
-    r"\b(?:unrelated|fix\w*|revert\w*|roll\w* ?back|no|not|should|will|would|suspect\w*)\b|n't", re.I
+    r"\b(?:unrelated|fix\w*|revert\w*|roll\w* ?back|no|not|should|will|would|suspect\w*)\b|n't|\?", re.I
 )
 _VERSION = re.compile(
     r"(?<![\w.])(?:v\d[\w.-]{0,30}\w|(?<=version )\d[\w.-]{0,30}\w|\d{1,4}\.\d{1,4}\.\d{1,4}(?!\.?\d))"
@@ -91,7 +92,7 @@ def chain(change: str, root: str, sentences: list[Sentence], symptoms: list[str]
 def triggering_change(accounts: list[list[Event]], attempts: list[Attempt]) -> tuple[str, Sentence] | None:
     """The kind of change, and the sentence that tells of it."""
     remedies = {id(attempt.sentence) for attempt in attempts}
-    log = accounts[0] if accounts and accounts[0][0].sentence.logged else []
+    log = log_in(accounts)
     candidates = [
         *(event.sentence for event in reversed(log[: onset_of(log)])),
         *(event.sentence for account in accounts for event in account if _blames_a_change(event.sentence)),

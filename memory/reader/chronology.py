@@ -58,7 +58,11 @@ class Chronology:
         return run
 
     def _is_newest_first(self, entries: list[list[Sentence]]) -> bool:
-        minutes = [minute for entry in entries if (minute := self._minute(entry[0].stamp)) is not None]
+        minutes = [
+            minute
+            for entry in entries
+            if not entry[0].machine and (minute := self._minute(entry[0].stamp)) is not None
+        ]
         steps = [(later - earlier) % DAY_MINUTES for earlier, later in pairwise(minutes)]
         days = [later // DAY_MINUTES - earlier // DAY_MINUTES for earlier, later in pairwise(minutes)]
         ways = [day or (DAY_MINUTES / 2 - step if step else 0) for day, step in zip(days, steps, strict=True)]

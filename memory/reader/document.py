@@ -24,7 +24,10 @@ _STATUS_PAGE = re.compile(r"^[ #-]{0,12}(?:Investigating|Monitoring|Update) ?(?:
 _PAPERWORK = re.compile(
     r"title|date|authors?|owner|status|severity|service|created|last |incident (?:id|date)", re.I
 )
-_NICK = re.compile(r"<@?[\w.-]{1,30}> ")
+_NICK = re.compile(r"<[@+]?[\w.-]{1,30}> (?:!log )?|(?:[\w.@-]{1,20} ){1,2}\| (?=\S+ \S)")
+_LOOKS_AHEAD = re.compile(
+    r"(?:How|What) (?:could|can|should|will)\b|(?:Action item|TODO|Follow[- ]up)\b", re.I
+)
 _LEAD_ROLES = (Role.FOLLOW_UP, Role.LESSONS, Role.APPENDIX)
 
 
@@ -56,7 +59,7 @@ class Document:
     roles: set[Role] = field(default_factory=set)
 
     def quote(self, sentence: Sentence) -> str:
-        return self.text[sentence.start : sentence.end].strip()
+        return self.text[sentence.start : sentence.end].strip().strip("| ")
 
     def prose(self, *roles: Role) -> list[Sentence]:
         """The sentences of those sections, in the order that the sections are asked for."""
@@ -133,6 +136,7 @@ class _Parser:
 
     def _read_entry(self, block: Block, words: str) -> None:
         role = Role.FOLLOW_UP if block.ticked and self.role != Role.TIMELINE else self.role
+        role = Role.FOLLOW_UP if _LOOKS_AHEAD.match(words) else role
         lead = words[: blocks.LEAD_CHARACTERS]
         if self._keep_milestone(lead):
             return
@@ -223,7 +227,9 @@ class _Parser:
             words = markup.prose(self.masked[start:end]).strip("|# ")
             stamped = times.leading_stamp(words) if start == block.start and self.stamp else None
             words = words[stamped[1] :] if stamped else words
-            label = (self._status(words) or _NICK.match(words)) if start == block.start else None
+            label = (
+                (self._status(words) or _NICK.match(words)) if self.stamp and start == block.start else None
+            )
             words = words[label.end() :] if label and not label[0].startswith("Resolved") else words
             if not any(map(str.isalpha, words)):
                 continue

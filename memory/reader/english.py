@@ -20,7 +20,7 @@ ADVERBS = word_set(
     "additionally ultimately proactively gracefully accidentally inadvertently mistakenly anyway"
 )
 DETERMINERS = word_set(
-    "a an the this that these those our its their my his her all some each any another several"
+    "a an the this that these those our its their my his her all some each every any another several"
 )
 PREPOSITIONS = word_set(
     "of to from in on at by for with without via into onto across over under during through about per "

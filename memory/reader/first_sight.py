@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from memory.reader import tags
-from memory.reader.attempts import Attempt, Event
+from memory.reader.attempts import Attempt
 from memory.reader.document import Document, Sentence
 from memory.reader.english import word_set
+from memory.reader.events import Event
 from memory.reader.heading import shorten
 from memory.reader.kinds import classify
 from memory.reader.sections import Role

@@ -3,11 +3,12 @@
 import re
 
 from causalops.errors import InvalidInputError
-from memory.reader.document import Document
+from memory.reader.document import Document, Sentence
 from memory.reader.sections import Role
 
 MAX_CHARACTERS = 1_000_000
 SAMPLE_SENTENCES = 400
+SAMPLE_CHARACTERS = 20_000
 
 _NAMES_ITSELF = re.compile(
     r"\b(?:post-?\s?mortem|incident|outage|rca|root cause|degradation|disruption|downtime)s?\b", re.I
@@ -17,25 +18,33 @@ _TROUBLE = re.compile(
     r"|erroring|crash\w*|tim(?:ed|ing) out|timeouts?|5\d\ds?|5xx|latency|slow\w*|stuck|stalled|unable to"
     r"|could(?: not|n't)"
     r"|broke\w*|paged|alert\w*|oom\w*|ran out|exhausted|expired|filled up|full|leak\w*|stopped|hung|offline|delay\w*"
-    r"|lost|corrupt\w*|backlog|overload\w*|spik\w+|disrupt\w+)\b",
+    r"|lost|missing|corrupt\w*|backlog|overload\w*|spik\w+|disrupt\w+)\b",
     re.I,
 )
 _COMPUTING = re.compile(
     r"\b(?:outage|incident|server|service|database|db|deploy\w*|release|api|site|website|cluster|pod|node|disk|cpu"
     r"|memory"
     r"|dns|certificate|traffic|request|user|customer|queue|cache|network|latency|5\d\d|5xx|alert|on-?call|config\w*"
-    r"|rollback|rolled back|restart\w*|reboot\w*|job|login|checkout|production|prod|host|app|worker|replica|error)s?\b",
+    r"|rollback|rolled back|restart\w*|reboot\w*|job|login|checkout|production|prod|host|app|worker|replica|error"
+    r"|e?mail|webhook|payment|build|page|search|upload|sync|backup|pipeline|dashboard)s?\b",
     re.I,
 )
 _PAST = re.compile(
     r"\b(?:was|were|had|did|didn't|wasn't|weren't|couldn't|went|began|became|took|ran|saw|broke|fell|came|got|hung|rose"
-    r"|failed|crashed|stopped|started|caused|experienced|returned|noticed|reported|restarted|rolled|reverted|recovered"
+    r"|(?<=\w )failed(?! (?:attempts?|fix))|threw|served|affected|occurred|happened|crashed|stopped|started|caused"
+    r"|experienced|returned|noticed|reported|restarted|rolled|reverted|recovered"
     r"|filled|fired|paged|spiked|timed|stalled|resolved)\b",
     re.I,
 )
 _SKELETON = {Role.TIMELINE, Role.CAUSE, Role.IMPACT, Role.RESPONSE, Role.DETECTION, Role.LESSONS}
 _CODE = re.compile(
-    r"^\s*+(?:(?:def|class|import|from|func|const|let|var|return|#include) |[^\n]*[;{}]\r?$|\w+ = )", re.M
+    r"^[ \t]*+(?:(?:def|class|import|from \S+ import|func|const|let|var|return|assert|#include) |[^\n]*[;{}(]\r?$"
+    r"|[\w.]+ = )",
+    re.M,
+)
+# A changelog's lines and a template's prompts are in the past tense, and tell of no incident.
+_TIMELESS = re.compile(
+    r"\?$|^(?:Fix(?:ed|es)?|Describe|Explain|List|Summari[sz]e|Write|Provide|Include)\b(?! by)"
 )
 
 
@@ -47,20 +56,33 @@ def check_size(text: str) -> None:
 
 
 def check_genre(document: Document) -> None:
-    prose = [one for one in document.sentences if not one.machine and one.role != Role.FOLLOW_UP]
-    sample = prose[:SAMPLE_SENTENCES]
+    if _is_source_code(document.text[:SAMPLE_CHARACTERS]) and Role.TIMELINE not in document.roles:
+        raise _refusal("it looks like source code")
+    prose = [one for one in document.sentences if not (one.machine or one.role == Role.FOLLOW_UP)]
+    sample = [one for one in prose if " " in one.words and not _TIMELESS.search(one.words)][:SAMPLE_SENTENCES]
     troubled = [one for one in sample if _TROUBLE.search(one.words)]
+    is_named = bool(_NAMES_ITSELF.search(document.fields.get("title") or document.title))
     text = " ".join([document.title, *(one.words for one in sample)])
-    is_named = bool(_NAMES_ITSELF.search(document.title))
     if not (troubled or is_named) or not _COMPUTING.search(text):
         raise _refusal("it tells of no outage, errors or other trouble with a service")
-    told = sum(bool(one.logged and one.stamp) or bool(_PAST.search(one.words)) for one in sample)
     form = len(document.roles & _SKELETON) + is_named
-    if not form and len(_CODE.findall(document.text[:20_000])) > document.text.count("\n", 0, 20_000) / 5 + 1:
-        raise _refusal("it looks like source code")
-    is_story = told >= len(sample) * (0.1 if form > 1 else 0.25) and len(troubled) >= len(sample) * 0.06
-    if not told or not (is_story or form > 2):
+    told, mishaps = sum(map(_is_told, sample)), sum(map(_is_told, troubled))
+    size = min(len(prose), SAMPLE_SENTENCES)
+    has_the_form = form >= 2 and told >= min(3, size / 3)
+    is_a_story = told >= size * (0.15 if form else 0.25) and mishaps >= max(1 - form, size * 0.05)
+    if not told or not (has_the_form or is_a_story):
         raise _refusal("it does not tell of an incident that happened, in prose or as a timeline")
+
+
+def _is_told(sentence: Sentence) -> bool:
+    is_timed = sentence.logged and sentence.stamp is not None and sentence.stamp.minute is not None
+    return is_timed or bool(_PAST.search(sentence.words))
+
+
+def _is_source_code(text: str) -> bool:
+    outside_fences = "".join(text.split("```")[::2])
+    lines = sum(bool(line.strip()) for line in outside_fences.splitlines())
+    return len(_CODE.findall(outside_fences)) > max(1, lines / 4)
 
 
 def _refusal(reason: str) -> InvalidInputError:

@@ -87,7 +87,9 @@ def _ailing_in(heading: str) -> str:
         if not (ailing := _AILING.search(part)):
             continue
         words = [
-            word for word in part[: ailing.start()].split() if word.lower() not in _PAPERWORK | DETERMINERS
+            word
+            for word in re.split(r" (?:on|in) ", part[: ailing.start()])[0].split()
+            if word.lower() not in _PAPERWORK | DETERMINERS
         ]
         lowered = {word.lower() for word in words}
         is_a_name = not lowered & (PREPOSITIONS | JOINS | _NOT_A_SERVICE) and all(

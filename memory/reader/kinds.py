@@ -19,7 +19,7 @@ STEM_LETTERS = 5
 
 
 def classify(sentence: str) -> dict[str, float]:
-    """The share of belief in each kind: remedy, cause, symptom, system, inquiry, plan, talk and recovery."""
+    """The share of belief in each kind: remedy, cause, symptom, system, inquiry, plan, talk, setback, recovery."""
     return _classifier().classify(sentence)
 
 

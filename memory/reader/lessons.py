@@ -11,12 +11,14 @@ from memory.reader.lexicon import verbs_spelled
 
 MAX_REASON_CHARACTERS = 400
 MAX_CONDITION_WORDS = 6
+NEARBY_ENTRIES = 3
 MAX_RECOVERY_MINUTES = 6 * 60
 MAX_RELAPSE_MINUTES = 30 * 24 * 60
 
 _REASON = re.compile(
     r"\b(?:because|since (?:the|it|we)|due to|as (?:the|it) \w+ (?:was|were|had))\b([^,;.]{3,200})", re.I
 )
+_EXPLANATION = re.compile(r"\b(?:because|due to|attributed to|turn(?:s|ed) out|the reason)\b", re.I)
 _COST = re.compile(
     r"\b(?:side[- ]effects?|at the (?:cost|expense) of|disrupt(?:ive|ed|ing)|unfortunately|downside|collateral"
     r"|(?:also|but|however|though),? (?:\w+ ){0,2}(?:dropped|lost|deleted|wiped|logged out|signed out|broke"
@@ -36,18 +38,31 @@ _LATER = re.compile(
 
 
 def why(attempt: Attempt) -> str:
-    """The text's own words. An outcome that was inferred has none."""
-    telling = [one for one in (attempt.evidence, *attempt.aftermath) if one]
+    """The result and its reason in the text's own words. An outcome that was inferred has none."""
+    evidence = attempt.evidence
+    if evidence is None or not attempt.stated or evidence.words.endswith(":"):
+        return ""
     if attempt.outcome == "success":
-        reasons = [one for one in telling[:1] if _REASON.search(one.words)]
-    else:
-        reasons = [
-            one
-            for one in telling
-            if attempt.stated and one is not attempt.sentence and _REASON.search(one.words)
-        ]
-        reasons = [*([attempt.evidence] if attempt.evidence else []), *reasons[:1]]
-    return shorten(" ".join(dict.fromkeys(one.words for one in reasons)), MAX_REASON_CHARACTERS)
+        return (
+            shorten(evidence.words, MAX_REASON_CHARACTERS)
+            if evidence is attempt.sentence and _REASON.search(evidence.words)
+            else ""
+        )
+    if (
+        evidence not in attempt.aftermath
+        and evidence is not attempt.relapsed
+        and not _is_soon(attempt, evidence)
+    ):
+        return ""
+    following = (
+        attempt.aftermath[attempt.aftermath.index(evidence) + 1 :] if evidence in attempt.aftermath else []
+    )
+    reasons = [one for one in following[:1] if one.entry == evidence.entry and _EXPLANATION.search(one.words)]
+    return shorten(" ".join(one.words for one in (evidence, *reasons)), MAX_REASON_CHARACTERS)
+
+
+def _is_soon(attempt: Attempt, evidence: Sentence) -> bool:
+    return abs(evidence.entry - attempt.sentence.entry) <= NEARBY_ENTRIES
 
 
 def side_effects(attempt: Attempt) -> str:

@@ -82,6 +82,7 @@ def singular(word: str) -> str:
 
 def _nouns(words: Sequence[str]) -> set[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", " ".join(words)).lower()
+    spaced = re.sub(r"\b(?:previous|prior|earlier) (?:day|night|week|month|year|in|to)\b", "", spaced)
     joined = _COMPOUNDS.sub(_as_one_word, spaced).split()
     parts = [part for word in joined for part in (word, *re.split(r"[-_./]|\d+", word))]
     return {*parts, *map(singular, parts)}

@@ -19,23 +19,24 @@ from memory.reader.english import (
 )
 from memory.reader.lexicon import Form, Sense, Verb, singular, verbs_spelled
 from memory.reader.mood import Mood, Use, is_noun, mood_of
+from memory.reader.targets import clean_target
 
 MAX_OBJECT_WORDS = 12
-MAX_TARGET_WORDS = 7
 MAX_PARTICLE_GAP_WORDS = 5
 
 _BREAKS = JOINS | SUBORDINATORS | word_set("hoping causing resulting")
 _NOT_ACTED_ON = word_set(
     "usage utilization utilisation error latency rate pressure consumption time lag demand failure alert alerting "
     "incident risk visibility monitoring logging page status ticket severity priority impact issue problem "
-    "outage call channel dashboard documentation runbook stakeholder investigation attention focus message "
-    "responding working processing accepting serving reporting running alarm"
+    "outage queue backlog call channel dashboard documentation runbook stakeholder investigation attention focus "
+    "message responding working processing accepting serving reporting running alarm"
 )
 _PREDICATES = HAVE | word_set(
     "did does do didn't doesn't helped helps fixed resolved restored brought made caused failed cleared seems seemed "
-    "completed complete completes finished begins began took worked succeeded using older gave bought only will would"
+    "completed complete completes finished begins began took worked succeeded allowed allows let provided "
+    "using older gave bought only will would"
 )
-_NO_TARGET = _PREDICATES | word_set(
+_NO_NAME = _PREDICATES | word_set(
     "it them we i they one everything things engineer team multiple times no more"
 )
 _AUXILIARIES = BE | ADVERBS | HAVE | word_set("to could not couldn't")
@@ -113,9 +114,9 @@ class _Clauses:
         elif as_noun:
             names_it = "".join(self._spell(after[:1])) in ("of", "for")
             direct = self._noun_phrase(after[1:] if names_it else self._modifiers(index))
-        if len(direct) == 1 and self.words[direct[0]] in _PRONOUNS:
-            after = [*range(max(0, index - MAX_OBJECT_WORDS), index), *after]
-        found = verb.sense_for(self._spell(direct), self._spell(after))
+        is_pronoun = len(direct) == 1 and self.words[direct[0]] in _PRONOUNS
+        named = range(max(0, index - MAX_OBJECT_WORDS), index) if is_pronoun else direct
+        found = verb.sense_for(self._spell(named), self._spell(after))
         if found is None or self._is_no_remedy(found, [self.words[at] for at in direct]):
             return None
         if (mood := mood_of(self.sentence, self.words, use)) is None:
@@ -148,11 +149,7 @@ class _Clauses:
                 following = "".join(self.words[at + 1 : at + 2])
                 is_preposition = following == "of" or (verb.lemma == "fail" and following[:1].isdigit())
                 return None if is_preposition and verb.lemma != "take" else at
-            if (
-                self.words[at] in _BREAKS
-                or self.words[at] in PREPOSITIONS
-                or self.words[at] in ("intermittently",)
-            ):
+            if self.words[at] in _BREAKS or self.words[at] in PREPOSITIONS:
                 break
         return None
 
@@ -174,6 +171,7 @@ class _Clauses:
         is_clause = any(
             word in BE or word in _PREDICATES or word.endswith(("ed", "ing")) for word in rest[:3]
         )
+        is_clause = is_clause or not DETERMINERS.isdisjoint(rest[:2])
         return not is_clause and rest[0] not in DETERMINERS | ADVERBS and not verbs_spelled(rest[0])
 
     def _noun_phrase(self, places: Sequence[int]) -> list[int]:
@@ -218,19 +216,15 @@ class _Clauses:
         return direct[0] == "no" or (head in _NOT_ACTED_ON and head not in sense.objects and not is_plain)
 
     def _target(self, direct: list[int]) -> str:
-        while direct and self.words[direct[0]] in DETERMINERS | {"of"}:
-            direct = direct[1:]
-        while direct and self.words[direct[-1]] in DETERMINERS | {"of", "and"}:
-            direct = direct[:-1]
-        if not direct or len(direct) > MAX_TARGET_WORDS or self.words[direct[0]] in _NO_TARGET:
+        if not direct:
             return ""
-        target = self.sentence.words[self.tokens[direct[0]].start() : self.tokens[direct[-1]].end()]
-        target = re.split(r" --?[a-z]{1,20}\b| <", target)[0].replace('"', "")
-        return target if any(map(str.isalpha, target)) and len(target) <= 100 else ""
+        return clean_target(
+            self.sentence.words[self.tokens[direct[0]].start() : self.tokens[direct[-1]].end()]
+        )
 
 
 def _ends_a_name(word: str) -> bool:
-    return word in _BREAKS | DETERMINERS | PREPOSITIONS | _NO_TARGET | _MANNERS or word.endswith(("ed", "s"))
+    return word in _BREAKS | DETERMINERS | PREPOSITIONS | _NO_NAME | _MANNERS or word.endswith(("ed", "s"))
 
 
 def _is_infinitive(word: str) -> bool:

@@ -3,9 +3,19 @@
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import takewhile
 
 from memory.reader.document import Sentence
-from memory.reader.english import ADVERBS, BE, DETERMINERS, JOINS, PEOPLE, PREPOSITIONS, word_set
+from memory.reader.english import (
+    ADVERBS,
+    BE,
+    DETERMINERS,
+    JOINS,
+    PEOPLE,
+    PREPOSITIONS,
+    SUBORDINATORS,
+    word_set,
+)
 from memory.reader.lexicon import Form, Verb
 from memory.reader.sections import Role
 
@@ -20,7 +30,7 @@ _DENIED = re.compile(
     r"(?:\bnot|n't|\bnever|\bno|\bwithout|\binstead of|\brather than|\bbefore|\bavoid\w*)(?: \w+){0,2}$"
 )
 _THWARTED = re.compile(
-    r"\b(?:(?:unable|not able|failed|impossible|not possible) to|(?:could(?: not|n't)|cannot|can't)(?: be)?)$"
+    r"\b(?:(?:unable|not able|failed|impossible|not possible) to|could(?: not|n't)|cannot|can't)(?: be)?$"
 )
 _CARRIED_OUT = re.compile(
     r"\b(?:tr(?:y|ies|ied|ying)|attempt(?:s|ed|ing)?|decid(?:e|es|ed)|decision(?: \w+){0,2}|chose|opt(?:ed|s)|had"
@@ -28,7 +38,9 @@ _CARRIED_OUT = re.compile(
     r"|continued|agreed?s?|elected"
     r"|(?:fix|solution|mitigation|workaround|step|response|action|repair|move|approach) was) to$"
 )
-_VEHICLE = re.compile(r"\b(?:pr|mr|pull request|change|patch|commit|script|command)\b.{0,40}\bto$")
+_VEHICLE = re.compile(
+    r"\b(?:pr|mr|pull request|change|patch|commit|script|command|rule|filter)\b.{0,40}\bto$"
+)
 _VEHICLE_NOUN = re.compile(r"\b(?:pr|mr|pull request|change|patch|commit|fix)$")
 _CARRIED_OUT_EARLIER = re.compile(r"\b(?:decided?|had|tried|was|chose|able|proceeded) to \w+")
 _STARTED = re.compile(r"(?:initiat|perform|trigger|complet|attempt|execut|start|finish)(?:ed|es|s|ing)")
@@ -46,6 +58,7 @@ _NOUN_VERBS = word_set(
     "scaleup increase upgrade rotation powercycle power-cycle backfill reindex vacuum"
 )
 _OPENERS = word_set("rolling manual full emergency rollout")
+_ARTICLES = word_set("a an the another")
 _AFTER_NOUN = BE | word_set(
     "of has had did didn't does complete completed completes finished started starts initiated failed fails "
     "attempt succeeded begins deployed merged pr applied done"
@@ -62,10 +75,18 @@ _OBSERVED = re.compile(
     r"|\bbecause(?: \S+){0,6}$|\b(?:that|which|had been)(?: (?:was|were|is|are|had|has|have|been))*$"
 )
 _A_THING = re.compile(
-    r"(?:\b(?:it|which|that)|^this|(?<!\bin )(?<!\bat )(?<!\bon )(?<!\bof )(?<!after )\b(?:the|an?|our|this"
+    r"(?:\b(?:it|which|that)|\b(?:users?|customers?|clients)(?: \w+ to)?|^this"
+    r"|(?<!\bin )(?<!\bat )(?<!\bon )(?<!\bof )(?<!after )\b(?:the|an?|our|this"
     r"|its)(?: \S+){1,3})$"
 )
-_PURPOSE = re.compile(r"\b(?:to (?:try|attempt)|in an (?:attempt|effort)|in order) to$")
+_REPORTED = re.compile(
+    r"\b(?:identified|found|noticed|observed|discovered|determined|reali[sz]ed) that\b[^,;]*$"
+)
+_PURPOSE = re.compile(r"\b(?:to (?:try|attempt)|in an (?:attempt|effort)|in order) to$|(?<!had )\bto be$")
+_IN_GENERAL = re.compile(
+    r"(?:(?!and |but |so |which |that |to |as |since )[\w'./-]+ ){1,6}"
+    r"(?:would|could have|might|may|will|should|takes|can)\b"
+)
 _BEFELL = re.compile(r"\b(?:gets?|getting|(?:were|was|are) being|has|have|had)$")
 
 
@@ -101,7 +122,13 @@ def is_noun(words: list[str], index: int, last: int, form: Form) -> bool:
         or (before[0] in ("a", "an", "the") and before[-1] not in JOINS | {"to"} and form == Form.BASE)
         or bool(_STARTED.fullmatch(before[-1]))
     )
-    return follows_determiner or any(word in _AFTER_NOUN for word in words[last + 1 : last + 2])
+    is_modified = words[index] in _NOUN_VERBS and any(
+        word in _ARTICLES for word in words[max(0, index - 3) : index]
+    )
+    has_object = any(word not in JOINS | PREPOSITIONS for word in words[last + 1 : last + 2])
+    return (follows_determiner or (is_modified and not has_object and before[-1] != "to")) or any(
+        word in _AFTER_NOUN for word in words[last + 1 : last + 2]
+    )
 
 
 def mood_of(sentence: Sentence, words: list[str], use: Use) -> Mood | None:
@@ -116,7 +143,8 @@ def mood_of(sentence: Sentence, words: list[str], use: Use) -> Mood | None:
     following = " ".join(words[use.index + 1 : use.index + 5])
     if mood is None or PEOPLE.search(" ".join(clause[-5:])) or "manually" in following:
         return mood
-    if _BY_ITSELF.search(" ".join([*clause, following])):
+    subject = clause or (words[max(0, use.index - 8) : use.index] if use.verb.form == Form.GERUND else [])
+    if _BY_ITSELF.search(" ".join([*subject, following])):
         return Mood.AUTOMATIC
     return Mood.OBSERVED if _OBSERVED.search(lead) or _is_a_things_doing(words, lead, use) else mood
 
@@ -125,6 +153,10 @@ def _is_only_talk(sentence: Sentence, words: list[str], use: Use) -> bool:
     if _PROPOSED.search(_governing(words, use.index, use.verb)):
         return True
     following = words[use.index : use.index + 6]
+    if (use.as_noun or use.verb.form == Form.GERUND) and _IN_GENERAL.match(
+        " ".join(words[use.index : use.index + 10])
+    ):
+        return True
     is_conditional = use.verb.form == Form.BASE and "if" in following and "see" not in following
     return is_conditional or (sentence.words.endswith("?") and use.verb.form != Form.PAST)
 
@@ -134,6 +166,8 @@ def _is_a_things_doing(words: list[str], lead: str, use: Use) -> bool:
     if use.verb.form == Form.GERUND or use.as_noun or lead.endswith(" was to"):
         return False
     if use.is_passive:
+        if _REPORTED.search(" ".join(words[max(0, use.index - 14) : use.index])):
+            return True
         agent = " ".join(words[use.index + 1 : use.index + 6])
         if _BEFELL.search(lead) or (re.match(r"by (?:the|an?) ", agent) and not PEOPLE.search(agent)):
             return True
@@ -166,16 +200,25 @@ def _verb_mood(sentence: Sentence, words: list[str], lead: str, use: Use) -> Moo
     if previous in DETERMINERS - {"this", "that", "all"}:
         return None
     if form == Form.PAST:
-        return None if previous in PREPOSITIONS else Mood.DONE
+        # In "the nodes added at noon were drained", only the second verb is an event.
+        rest = takewhile(
+            lambda word: word not in JOINS and word not in SUBORDINATORS, words[use.index + 1 :][:10]
+        )
+        only_describes = (
+            use.is_passive and previous not in BE and not PEOPLE.search(lead) and not BE.isdisjoint(rest)
+        )
+        return None if previous in PREPOSITIONS or only_describes else Mood.DONE
     if form == Form.GERUND:
         if previous in ("is", "are", "start", "starts", "started", "began") and not PEOPLE.search(lead):
-            return Mood.TERSE if use.has_object and sentence.logged else None
+            return Mood.TERSE if use.has_object and (sentence.logged or lead == previous) else None
         if sentence.logged and use.has_object and PEOPLE.search(lead) and len(lead.split()) <= 2:
             return Mood.TERSE
         return Mood.DONE if not previous or previous in _BEFORE_GERUND or _VEHICLE_NOUN.search(lead) else None
     if not previous and _CARRIED_OUT_EARLIER.search(" ".join(words[max(0, use.index - 20) : use.index])):
         return Mood.DONE
-    is_report = sentence.logged or (sentence.role == Role.RESPONSE and sentence.listed)
+    is_report = sentence.logged or (
+        sentence.role == Role.RESPONSE and sentence.listed and use.verb.lemma in _NOUN_VERBS
+    )
     stands_alone = not previous or use.verb.particle or use.verb.lemma in _NOUN_VERBS
     return Mood.TERSE if is_report and (use.has_object or stands_alone) and len(lead.split()) <= 5 else None
 

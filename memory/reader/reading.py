@@ -11,11 +11,13 @@ from memory.reader import (
     attempts,
     causes,
     document,
+    events,
     first_sight,
     genre,
     heading,
     lessons,
     outcomes,
+    retellings,
     review,
     tags,
 )
@@ -60,7 +62,7 @@ class _Reader:
         self.document = parsed
         self.name = name
         self.chronology = Chronology(parsed, name)
-        self.accounts = attempts.accounts(parsed)
+        self.accounts = events.accounts(parsed)
         self.events = [event for account in self.accounts for event in account]
         self.attempts = self._find_attempts()
         self.sights = first_sight.first_sights(parsed, self.accounts, self.attempts)
@@ -101,7 +103,7 @@ class _Reader:
         ended = any(event.says(News.RECOVERED) for event in self.events) or any(
             map(_END_FIELD.fullmatch, self.document.fields)
         )
-        return attempts.merge(
+        return retellings.merge(
             [outcomes.judge(attempts.attempts_in(one), one, ended=ended) for one in self.accounts]
         )
 
@@ -147,9 +149,9 @@ class _Reader:
         }
 
     def _started_at(self) -> datetime | None:
-        log = self.accounts[0] if self.accounts and self.accounts[0][0].sentence.logged else []
+        log = events.log_in(self.accounts)
         openers = [
-            *(event.sentence for event in log[attempts.onset_of(log) :][:3]),
+            *(event.sentence for event in log[events.onset_of(log) :][:3]),
             *(sight.sentence for sight in self.sights),
             *(event.sentence for event in self.events if event.says(News.TROUBLE)),
         ]

@@ -24,7 +24,7 @@ class Role(StrEnum):
 _HEADINGS = {
     Role.FOLLOW_UP: r"action items?|actionables?|follow[- ]?ups?(?: actions| items| tasks| work| steps)?"
     r"|next steps?|(?:corrective|preventa?t?ive|proposed|future|remedial|further|review|outstanding)"
-    r" (?:actions?|measures?|work|steps|items|plans?)|prevention|preventing \w+|recommendations?"
+    r" (?:actions?|measures?|work|steps|items|plans?)|prevention|to (?:prevent|avoid)|preventing \w+|recommendations?"
     r"|improvements?|to-?dos?|(?:going|moving|looking) (?:forward|ahead)|long[- ]term \w+|^actions$"
     r"|what(?:'s| is| comes) next|what (?:are we|we are|we're|we will|we'll|will we) (?:do|doing|chang\w+)"
     r"|how (?:we|we're|do we|can we|are we)(?: \w+){0,3} (?:prevent|avoid|improv|mak)\w+"
@@ -33,7 +33,7 @@ _HEADINGS = {
     r"|(?:went|go|worked) (?:well|wrong|poorly|badly|right)|conclusions?|reflections?|could have gone better",
     Role.TIMELINE: r"time ?line|chronology|(?:sequence|order|log) of events|(?:event|incident|activity) log"
     r"|^events$|^(?:status )?updates$|play.by.play",
-    Role.APPENDIX: r"appendi(?:x|ces)|(?:chat|irc|slack) (?:logs?|transcripts?)|^logs$|^references$|^links$"
+    Role.APPENDIX: r"appendi(?:x|ces)|(?:chat|irc|slack) (?:logs?|transcripts?)|^references$|^links$"
     r"|supporting (?:information|material)|glossary|scorecard|related incidents|relevant documentation",
     Role.TRIGGER: r"^(?:the )?trigger(?:s|ing change)?$|lead-?up",
     Role.CAUSE: r"(?:root |underlying |probable )?causes?|contributing factors?|(?:5|five) whys|^fault$"
@@ -41,8 +41,8 @@ _HEADINGS = {
     Role.RESPONSE: r"resolution|resolved|mitigations?|remediations?|recovery|response|solution|workaround"
     r"|(?:actions?|steps) taken|what we (?:did|tried)|how (?:we|did we|it was) \w+|^(?:the )?fix(?:es)?$"
     r"|investigation|troubleshooting|attempt(?:s|ed)?(?: \d)?",
-    Role.DETECTION: r"detection|symptoms?|^alerts?$|^identified$|discovery|what we saw",
-    Role.IMPACT: r"(?:customer |user |business )?impact|who was affected",
+    Role.DETECTION: r"detection|symptoms?|^alerts?$|^identified$|discovery|what \w+ saw",
+    Role.IMPACT: r"(?:customer |user |business )?impact|who was (?:affected|impacted)",
     Role.SUMMARY: r"(?:executive )?summary|overview|tl;? ?dr|abstract|synopsis|introduction|^problem$",
     Role.BACKGROUND: r"background|architecture|how \w+(?: \w+)? works",
     Role.OTHER: r"what happened|^(?:technical )?details$|description|narrative|^context$",
@@ -50,16 +50,26 @@ _HEADINGS = {
 _PATTERNS = {role: re.compile(rf"\b(?:{words})\b", re.I) for role, words in _HEADINGS.items()}
 _PADDING = re.compile(
     r"\b(?:incident|outage|detailed|the|our|of|and|events|what|where|we|did|things|that|analysis|steps|key"
-    r"|technical|process|documentation|immediate|current|full|about|it|this|again|to|from|happening)\b"
+    r"|technical|process|documentation|immediate|(?:short|medium|long)[- ]term|current|full|about|it|this|again|to"
+    r"|from|happening)\b"
     r"|\([^()]{0,60}\)|[\W\d]",
     re.I,
 )
 MAX_HEADING_CHARACTERS = 100
+MAX_HEADING_WORDS = 10
 
 
 def role_of(heading: str) -> Role | None:
     heading = heading[:MAX_HEADING_CHARACTERS].strip(" :?.0123456789")
     return next((role for role, pattern in _PATTERNS.items() if pattern.search(heading)), None)
+
+
+def could_be_section_name(line: str) -> bool:
+    """The looser test for a line that stands alone, in a document that has no marked headings."""
+    if len(line.split()) > MAX_HEADING_WORDS or not line[:1].isupper() or re.search(r"[.,!|]|: |\d\d", line):
+        return False
+    is_an_event = re.search(r"\b(?:\w+ed|is|was|are|were|found|begins|starts)\b", line)
+    return role_of(line) is not None and (not is_an_event or line.startswith(("What", "How", "Why", "Who")))
 
 
 def is_section_name(line: str) -> bool:

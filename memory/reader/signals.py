@@ -20,13 +20,14 @@ class News(Enum):
 
 
 GOOD = (News.RECOVERED, News.IMPROVED)
+SETBACKS = (News.WORSE, News.NO_EFFECT, News.BLOCKED, News.ONGOING, News.RELAPSE)
 
 _NOT = r"(?:\bnot|n't|\bnever|\bfail(?:ed|s)? to|\bneither|\bnor|\bnothing|\bnone of \w+(?: \w+)?)"
 _GAP = r"(?: [\w%'-]+){0,3}?"
 _ILLS = (
     r"(?:errors?|error rates?|issues?|problems?|failures?|alerts?|alarms?|latency|latencies|timeouts?|symptoms?"
-    r"|5\d\ds?|5xx\w?|outage|load|lag|backlog|crash(?:es)?|spikes?|slowness|leak|pressure|usage|cpu|memory"
-    r"|queues?|response times?|behaviou?r)"
+    r"|5\d\ds?|5xx\w?|outage|load|lag|backlog|crash(?:es)?|spikes?|delays?|slowness|leak|pressure|usage|cpu|memory"
+    r"|queues?|(?:response|wait) times?|behaviou?r)"
 )
 _FAILING = (
     r"(?:fail|crash|tim(?:e|ing|ed) out|error|climb|ris(?:e|ing)|rose|grow|grew|spik|fill|degrad|fir(?:e|ing)"
@@ -51,13 +52,17 @@ _PATTERNS = {
     r"|for (?:a (?:while|time|bit|short|moment)|(?:about |around |roughly |only )?(?:a few|\w+) (?:min|sec|hour)))"
     r"|\bshort-lived|\b(?:bought|buys?|buying)(?: \w+){0,3} (?:time|minutes|hours?|room)|\bstop-?gap|\bband-?aid",
     News.NO_EFFECT: rf"{_NOT}{_GAP} (?:help|work(?!ing)|resolv|fix|improv|solv|mitigat|recover|clear|restor"
-    r"|reduc|alleviat|succe|stop the|chang(?:e|ed) (?:anything|the)|enough|sufficient|effective|do anything"
+    r"|reduc|alleviat|succe|stop the|chang(?:e|ed) (?:anything|the)|enough|sufficient|effective|do anything|go away"
+    r"|seem to matter"
     r"|(?:make|made|have|had|having) (?:an?y?|much|the)(?: \w+)? (?:difference|effect|impact)|bring|the (?:cause"
     r"|culprit))\w*"
     r"|\b(?:no|little|without(?: any)?)(?: \w+){0,2}? (?:effect|improvement|difference|luck|avail|success"
     r"|relief|help|joy|dice)\b|\bno (?:\w+ )?change\b|\bno impact on|\binsufficient\b(?! \w)|\bineffective"
-    r"|\bunsuccessful\w*|\bunchanged|\bunaffected by|\bred herring|\b(?:it|this|that) (?:did|does)(?: not|n't)\W*$",
-    News.BLOCKED: r"\b(?:this|(?<=, )which|it|but|attempts?|rollback|revert|restart|failover|restore|deploy(?:ment)?"
+    r"|\bunsuccessful\w*|\bunchanged|\b(?:did|does|changed) nothing|\bsame (?:result|outcome)|\bturn(?:ed"
+    r"|s) out to be (?:irrelevant|unrelated)|\bunaffected by|\bred herring|\b(?:it|this|that) (?:did|does)(?: not"
+    r"|n't)\W*$",
+    News.BLOCKED: r"\b(?:this|(?<=, )which|it|but|attempts?|rollback|revert|restart|failover|restore|sync|apply"
+    r"|deploy(?:ment)?"
     r"|command|upgrade)(?: (?:also|then|itself|too|attempt|was|is|got|has))* (?:fail(?:ed|s)\b|hung|hangs|stalled"
     r"|timed out|rejected|refused|blocked|aborted|denied|errored)|\bpermission denied|\b(?:not|n't) (?:be )?possible"
     r"|\bbut (?:\w+ ){0,3}(?:could(?: not|n't)|cannot|can't|unable to|lacked)",
@@ -66,9 +71,10 @@ _PATTERNS = {
     rf"|\b{_ILLS}{_GAP} (?:return(?:ed|s|ing)?|(?:came|comes?|coming|are|is|were|was|crept) back|resumed?s?)\b"
     r"(?!(?: \w+)? (?:to|within|under|below)\b| (?:down|up|online|an?|\d+)\b)"
     r"|\bre-?(?:o?ccur|appear|surfac|emerg|fill|laps)(?:r?ed|s|r?ing)\b|\b(?:second|another) (?:wave|outage|spike)"
-    r"|\bsame (?:[\w-]+ ){0,3}(?:errors?|problem|issue|symptoms?|failure)|\bexpected to (?:return|recur)",
+    r"|\bexpected to (?:return|recur)",
     News.ONGOING: rf"\bstill (?:\w+ ){{0,3}}?(?:{_FAILING}|seeing|getting|report|present|at\b|no\b|affect|block|\d)"
-    rf"|\bstill \w+n't|^still\b|\bnope\b|\bpersist(?:s|ed|ing)?\b|\b{_ILLS}{_GAP} (?:continu(?:e|es|ed|ing)|remain(?:s"
+    rf"|\bstill \w+n't|\bsame (?:[\w-]+ ){0, 3}(?:errors?|problem|issue|symptoms?|failure)|^still\b|\bnope\b"
+    rf"|\bpersist(?:s|ed|ing)?\b|\b{_ILLS}{_GAP} (?:continu(?:e|es|ed|ing)|remain(?:s"
     rf"|ed)?)\b(?! {_WELL})"
     rf"|\b(?:continu(?:e|es|ed|ing)|kept|keeps?|remain(?:s|ed)?|stay(?:s|ed)?)(?: to)?(?: be| see)? {_FAILING}",
     News.RECOVERED: r"\b(?:resolv(?:ed|es|ing the)|recover(?:ed|s)|mitigated|repaired|reconnect(?:ed|s)?"
@@ -78,7 +84,8 @@ _PATTERNS = {
     + _ILLS
     + r")\b"
     rf"|\b(?:back|return(?:ed|s|ing)?|restored)(?: \w+){{0,2}}? (?:to|at|within)(?: \w+){{0,2}}? (?:{_WELL}|100|usual)"
-    r"|\b(?:is|are|was|were|been|came|comes?|now|all)(?: \w+ly| now)? (?:back|restored|fixed|repaired)\b(?! (?:from"
+    r"|\b(?:is|are|was|were|been|(?<!it )(?<!pod )(?<!node )(?:came|comes?)|now|all)(?: \w+ly| now)? (?:back"
+    r"|restored|fixed|repaired)\b(?! (?:from"
     r"|in|to))"
     r"|\bback (?:up|online|in service)\b|\b(?:service|access|functionality|traffic|connectivity) restored"
     r"|\brestor(?:ed|es|ing) (?:\w+ )?(?:service|access|functionality|connectivity|availability|operations?)"
@@ -86,8 +93,8 @@ _PATTERNS = {
     rf"|able to \w+(?: \w+)?) (?:again|now)\b"
     rf"|\b(?:everything|all \w+|things|confirm\w*|verif\w+|now)(?: \w+){{0,4}}? (?<!not ){_WELL}\b"
     rf"|\b(?:looks?|looking|became|becomes?|is|are|(?:has|have) become) {_WELL}\b|\b(?:operat|work|function|process"
-    rf"|serv|run)\w+ (?:normally"
-    rf"|as expected)"
+    rf"|serv|run|flow)\w+ (?:normally"
+    rf"|as (?:expected|normal|usual)|fine|correctly)"
     rf"|\b{_ILLS}{_GAP} (?:stop(?:ped|s)?|clear(?:ed|s)?|ceased?|subsided?s?|disappear(?:ed|s)?|gone|(?:went|goes) away"
     r"|end(?:s|ed)|over|drained|empty|normali[sz]ed?s?|to zero)\b|\b(?:incident|impact)(?: \w+)? (?:over|closed|ends?"
     r"|ended)\b"
@@ -98,11 +105,12 @@ _PATTERNS = {
     rf"|coming) down|draining)\b"
     r"|\b(?:beg[ia]n|start)\w* (?:to )?(?:recover|succeed|work|improv|drain)\w*|\b(?:signs of|seeing) (?:recovery"
     r"|improvement)"
-    rf"|\b(?:reduced|lowered|cut) (?:the )?(?:\w+ )?{_ILLS}",
+    rf"|\b(?<!the )(?<!with )(?:reduced|lowered|cut) (?:the )?(?:\w+ )?(?:impact|errors?|load|latency|pressure)",
     News.TROUBLE: r"\b(?:fail(?:s|ed|ing|ures?)?|errors?|erroring|outage|(?<!scaled )(?<!shut )down(?:time)?"
     r"|unavailable"
     r"|unresponsive|unreachable|inaccessible|degrad\w+|tim(?:e|ed|ing) ?outs?|crash\w*|alert(?:s|ed)?|alarms?"
-    r"|pag(?:ed|es)|5\d\ds?|5xx|slow\w*|stuck|unable to|cannot|can't|could(?: not|n't)|broken?|latency|spik\w+"
+    r"|pag(?:ed|es)|5\d\ds?|5xx|slow\w*|stuck|firing|saturat\w+|won't \w+|went wrong|unable to|cannot|can't"
+    r"|could(?: not|n't)|broken?|latency|spik\w+"
     r"|not (?:\w+ )?(?:work|respond|load|start|happen)\w*|stopped \w+ing|hang(?:s|ing)?|hung|unhealthy|oom\w*"
     r"|out of (?:memory|disk|space)|disruption|backlog|delay(?:s|ed)?|missing|no longer \w+ing|critical|frozen"
     r"|offline|disconnected|queu(?:e)?ing|not available|drops? to zero|expired|exhaust\w+|overload\w*)\b",
@@ -110,7 +118,7 @@ _PATTERNS = {
 _COMPILED = {news: re.compile(pattern) for news, pattern in _PATTERNS.items()}
 _UNREAL = re.compile(
     r"\b(?:if|whether|would|should|will|might|may|hop(?:e|es|ed|ing)|expect(?:ing)?|ensure|in case|to (?:prevent|avoid)"
-    r"|until (?:it|this|the \w+) (?:is|can))\b[^,;.]{0,60}$|(?:\bnot|n't|\bnever|\bno)(?: \w+){0,2} $"
+    r"|to (?:bring|get)|until (?:it|this|the \w+) (?:is|can))\b[^,;.]{0,60}$|(?:\bnot|n't|\bnever|\bno)(?: \w+){0,2} $"
 )
 
 

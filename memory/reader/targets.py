@@ -1,0 +1,56 @@
+"""What a remedy acted on. It is shown as advice, so it is a clean noun phrase or nothing."""
+
+import re
+
+from memory.reader.english import ADVERBS, BE, DETERMINERS, PREPOSITIONS, SUBORDINATORS, word_set
+from memory.reader.lexicon import singular
+
+MAX_WORDS = 6
+MAX_CHARACTERS = 80
+
+_EDGES = (
+    DETERMINERS
+    | PREPOSITIONS
+    | word_set("one and & or online offline more other both bigger larger cordon drain")
+)
+_NOT_IN_A_NAME = (
+    BE
+    | ADVERBS
+    | SUBORDINATORS
+    | word_set(
+        "it it's them we i they he she you everything things engineer team no not shows show seems see says times"
+    )
+)
+_SAYS_NOTHING = word_set(
+    "change changes fix fixes hotfix patch pr mr commit revert rollback restart update updates state one ones "
+    "attempt resolution mitigation workaround setting limit value number count size data bunch of new old bad "
+    "faulty first second last latest recent original permanent temporary manual quick same decision request"
+)
+_COMMON = word_set("the a an of all pod service server change node new old and fix limit memory")
+_QUANTITY = re.compile(r"~?[\d.,]+(?:%|x|[kmgt]i?b?|m?s)?", re.I)
+
+
+def clean_target(phrase: str) -> str:
+    words = re.split(r" --?[a-z]| <| of (?=[\d.]+\w{0,2}$)", phrase.replace('"', ""))[0].split()
+    while words and (words[0].lower() in _EDGES or _QUANTITY.fullmatch(words[0])):
+        words.pop(0)
+    while words and (
+        words[-1].lower() in _EDGES or (_QUANTITY.fullmatch(words[-1]) and words[-1][-1].isalpha())
+    ):
+        words.pop()
+    lowered = {word.lower() for word in words}
+    if len(words) > MAX_WORDS or lowered <= _SAYS_NOTHING or lowered & _NOT_IN_A_NAME:
+        return ""
+    ends_in_a_verb = re.fullmatch(r"[A-Za-z]+[^e]ed", words[-1]) or (
+        len(words) == 1 and words[0].endswith("ing")
+    )
+    target = " ".join(words)
+    return target if 1 < len(target) <= MAX_CHARACTERS and not ends_in_a_verb else ""
+
+
+def same_target(one: str, other: str) -> bool:
+    return bool(_names(one) & _names(other)) or (bool(one) and one.lower() == other.lower())
+
+
+def _names(target: str) -> set[str]:
+    return {singular(word) for word in re.findall(r"\w[\w.-]*", target.lower())} - _COMMON
