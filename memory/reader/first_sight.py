@@ -16,6 +16,7 @@ from memory.reader.signals import GOOD, News, find_signals
 
 MAX_SENTENCES = 3
 MAX_SENTENCE_CHARACTERS = 300
+MAX_SIGHTS = 5
 MAX_SYMPTOMS = 6
 MAX_CANDIDATES = 60
 
@@ -63,13 +64,16 @@ def first_sights(document: Document, accounts: list[list[Event]], attempts: list
     sights: list[Sight] = []
     for events in sources:
         for sight in islice(filter(None, map(_sight, events[:MAX_CANDIDATES])), 2):
-            if len(sights) < MAX_SENTENCES and not any(_repeats(sight, other) for other in sights):
+            if len(sights) < MAX_SIGHTS and not any(_repeats(sight, other) for other in sights):
                 sights.append(sight)
     return [_with_its_message(sight, document) for sight in sights]
 
 
 def description(sights: list[Sight]) -> str:
-    return " ".join(one.words if one.words.endswith((".", "!", "…")) else one.words + "." for one in sights)
+    """The earliest sight, and of the rest those that name a symptom."""
+    chosen = [*sights[:1], *sorted(sights[1:], key=lambda sight: not symptoms([sight]))][:MAX_SENTENCES]
+    sentences = (sight.words for sight in sights if sight in chosen)
+    return " ".join(words if words.endswith((".", "!", "…")) else words + "." for words in sentences)
 
 
 def symptoms(sights: list[Sight]) -> list[str]:

@@ -44,7 +44,7 @@ _CODE = re.compile(
 )
 # A changelog's lines and a template's prompts are in the past tense, and tell of no incident.
 _TIMELESS = re.compile(
-    r"\?$|^(?:Fix(?:ed|es)?|Describe|Explain|List|Summari[sz]e|Write|Provide|Include)\b(?! by)"
+    r"\?$|^(?:If|Bugfix|Fix(?:ed|es)?|Describe|Explain|List|Summari[sz]e|Write|Provide|Include)\b(?! by)"
 )
 
 
@@ -69,7 +69,7 @@ def check_genre(document: Document) -> None:
     told, mishaps = sum(map(_is_told, sample)), sum(map(_is_told, troubled))
     size = min(len(prose), SAMPLE_SENTENCES)
     has_the_form = form >= 2 and told >= min(3, size / 3)
-    is_a_story = told >= size * (0.15 if form else 0.25) and mishaps >= max(1 - form, size * 0.05)
+    is_a_story = told >= size * (0.15 if form else 0.25) and mishaps >= max(1 - form, size * 0.08)
     if not told or not (has_the_form or is_a_story):
         raise _refusal("it does not tell of an incident that happened, in prose or as a timeline")
 

@@ -10,6 +10,7 @@ import re
 HIDDEN = "\x00"
 
 _LINE_ENDS = re.compile(r"\r(?!\n)|[\x0b\x0c\x85\u2028\u2029]")
+_HALF_CHARACTERS = re.compile(r"[\ud800-\udfff]")
 _SPACES = str.maketrans("\r\t\xa0\u202f\u2009\x00‘’“”\u2011", "      ''\"\"-")
 _COMMENT = re.compile(r"<!--(?:[^<]|<(?!!--)){0,5000}?-->|<%[^%]{0,2000}%>|\{/\*[^*]{0,2000}\*/\}")
 _DEBRIS = re.compile(
@@ -30,6 +31,7 @@ _DEBRIS = re.compile(
 def for_parser(text: str) -> str:
     """The text with plain line ends and spaces, and without comments or quotation marks (`>`)."""
     text = _LINE_ENDS.sub("\n", text).translate(_SPACES)
+    text = _HALF_CHARACTERS.sub("?", text)
     text = _COMMENT.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
     return "\n".join(map(_unquoted, text.split("\n")))
 

@@ -204,6 +204,8 @@ class _Clauses:
         first = end
         while first > 0 and end - first < MAX_OBJECT_WORDS and self.words[first - 1] not in _BREAKS:
             first -= 1
+        if 1 < first <= 3 and self.words[first - 1] == "and" and self.words[0] in DETERMINERS:
+            first = 0
         clocks = [at for at in range(first, end) if ":" in self.words[at] or self.words[at] == "utc"]
         return range(clocks[-1] + 1 if clocks else first, end)
 

@@ -29,6 +29,7 @@ from memory.reader.signals import GOOD, News
 from memory.record import IncidentRecord
 
 MAX_CONDITIONS = 8
+MAX_NAME_CHARACTERS = 255
 MAX_OBSERVATIONS = 400
 
 _START_FIELD = re.compile(
@@ -54,7 +55,7 @@ def read_postmortem(text: str, *, name: str = "") -> Reading:
     genre.check_size(text)
     parsed = document.parse(text)
     genre.check_genre(parsed)
-    return _Reader(parsed, name).read()
+    return _Reader(parsed, clean_text(name[:MAX_NAME_CHARACTERS])).read()
 
 
 class _Reader:
@@ -91,7 +92,7 @@ class _Reader:
                 "cause": cause,
                 "causal_chain": causes.chain(change[0] if change else "", cause, explanations, symptoms),
                 "interventions": [self._intervention(one) for one in self.attempts[:MAX_LIST_ITEMS]],
-                "source": self.name[:255],
+                "source": self.name[:MAX_NAME_CHARACTERS],
             }
         )
         notes = review.notes(
