@@ -61,13 +61,14 @@ def read_series(client: "httpx.Client", query: str, end: datetime, window_second
 
 
 def trend_of(values: list[float]) -> str | None:
-    """Where it is now against where it was for the first half of the window."""
+    """Where it is now against the window's first half or, for a spike that has just ended, its second."""
     if len(values) < MIN_POINTS_FOR_TREND:
         return None
-    then, now = fmean(values[: len(values) // 2]), fmean(values[-2:])
-    if abs(now - then) <= TREND_SHARE * max(abs(then), abs(now)):
-        return "flat"
-    return "climbing" if now > then else "falling"
+    middle, now = len(values) // 2, fmean(values[-2:])
+    for then in (fmean(values[:middle]), fmean(values[middle:])):
+        if abs(now - then) > TREND_SHARE * max(abs(then), abs(now)):
+            return "climbing" if now > then else "falling"
+    return "flat"
 
 
 def _ask(client: "httpx.Client", parameters: dict[str, str]) -> tuple[int, bytes]:

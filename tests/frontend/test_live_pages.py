@@ -44,14 +44,16 @@ def test_it_draws_a_gap_for_missing_data_and_alert_text_as_text(api, draw):
         lambda asked: matrix(asked, *([[1, 2, "NaN", 3, 4]] if asked["query"] == "a" else []))
     ) as url:
         adjust(api, prometheus_url=url, queries={"*": {"cpu": "a", "error_rate": "b"}})
-        send(api, alert("<b>Errors</b>"))
+        send(api, alert("<b>Errors</b>", pod="<i>pod"))
         run_jobs()
     incident = Incident.objects.get()
 
     drawn = draw("sparklines incident", incident=incident)
     assert 'd="M0.0 18.0 L30.0 12.0 M90.0 6.0 L120.0 0.0"' in drawn
     assert "Unknown" in drawn
-    assert "&lt;b&gt;Errors" in draw("incident_alerts incident", incident=incident)
+    listed = draw("incident_alerts incident", incident=incident)
+    assert "&lt;b&gt;Errors" in listed
+    assert "&lt;i&gt;pod" in listed
 
 
 def test_it_confirms_an_observed_outcome_and_stands_by_it_in_one_click_each(api, signed_in, draw):

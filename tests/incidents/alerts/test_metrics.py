@@ -17,7 +17,7 @@ def first_reading(api):
 
 
 def test_it_adds_values_and_trends_to_the_incident(api):
-    series = {"up": [1, 2, 4, 9], "level": [5, 5.1, 4.9, 5], "down": [9, 9, 2, 1]}
+    series = {"up": [1, 2, 4, 9], "level": [5, 5.1, 4.9, 5], "down": [1, 1, 1, 1, 9, 9, 1, 1]}
     with serving(lambda asked: matrix(asked, series[asked["query"]])) as url:
         queries = {
             "*": {"db_connections": "up"},
