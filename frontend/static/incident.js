@@ -3,12 +3,15 @@
 const CONTROLS = "button, input, select, textarea, summary, label, a";
 const byId = (id) => document.getElementById(id);
 const room = () => byId("room");
+const FIELDS = "input:not([type=hidden]), select, textarea";
+const wasRefused = Boolean(document.querySelector("main > .notice.bad"));
 
 let selected = null;
 let pointer = null;
-let hasTyped = Boolean(document.querySelector("main > .notice.bad"));
+let hasTyped = wasRefused;
 let version = room().dataset.version;
-let drawn = signature(room());
+// A refused form is drawn with its error, which is no news when the next drawing lacks it.
+let drawn = wasRefused ? null : signature(room());
 let waiting = null;
 
 function select(action) {
@@ -38,7 +41,7 @@ function reveal(button) {
   const drawer = byId(button.dataset.reveals);
   drawer.hidden = !drawer.hidden;
   button.ariaExpanded = !drawer.hidden;
-  drawer.querySelector("input:not([type=hidden]), select").focus();
+  drawer.querySelector(FIELDS).focus();
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -56,7 +59,7 @@ document.documentElement.addEventListener("pointerleave", () => (pointer = null)
 // What a region says, less what differs between two drawings of the same state.
 function signature(region) {
   const copy = region.cloneNode(true);
-  copy.querySelectorAll("[data-passive], [name=csrfmiddlewaretoken], time").forEach((part) => part.remove());
+  copy.querySelectorAll("#events, [name=csrfmiddlewaretoken], time").forEach((part) => part.remove());
   return copy.innerHTML;
 }
 
@@ -83,10 +86,10 @@ function settle() {
 // Moves what was typed into the same forms of the new drawing.
 function carryTyping(from, to) {
   const purpose = (form) => ["intent", "attempt"].map((name) => form.querySelector(`[name=${name}]`)?.value).join();
-  const fields = (region) => [...region.querySelectorAll("input:not([type=hidden]), select, textarea")];
-  const name = (field) => [purpose(field.form), field.name, field.type === "radio" && field.value].join();
+  const fields = (region) => [...region.querySelectorAll(FIELDS)];
+  const name = (field) => [field.form && purpose(field.form), field.name, ["radio", "checkbox"].includes(field.type) && field.value].join();
   const places = new Map(fields(to).map((field) => [name(field), field]));
-  for (const field of fields(from).filter((field) => field.dataset.typed)) {
+  for (const field of fields(from).filter((field) => field.dataset.typed || (wasRefused && field.checkVisibility()))) {
     const place = places.get(name(field));
     if (!place) continue;
     Object.assign(place, { value: field.value, checked: field.checked });
@@ -127,12 +130,12 @@ function receive(html) {
   // Signed out: the answer was the sign-in page.
   if (!fresh) return void (byId("offline").hidden = false);
   version = fresh.dataset.version;
-  for (const part of fresh.querySelectorAll("[data-passive]")) {
-    const shown = byId(part.id);
-    const isHeld = shown?.contains(controlUnderPointer() || null) || shown?.querySelector(":focus");
-    if (!isHeld) shown?.replaceChildren(...part.cloneNode(true).childNodes);
+  const events = byId("events");
+  if (!events.contains(controlUnderPointer()) && !events.contains(document.activeElement)) {
+    events.replaceChildren(...fresh.querySelector("#events").cloneNode(true).childNodes);
   }
   showLocalTimes();
+  if (!headline(room(), fresh)) drawn ??= signature(fresh);
   waiting = signature(fresh) === drawn ? null : { room: fresh, signature: signature(fresh) };
   if (!waiting) byId("news").hidden = true;
 }

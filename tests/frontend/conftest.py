@@ -69,7 +69,7 @@ def demo(db):
 def post(signed_in, workspace):
     """Sends a form as an admin, without a browser, and gives the page that it leads to."""
 
-    def send(address, status=200, client=signed_in, **fields):
+    def send(address, status=200, client=signed_in, /, **fields):
         response = client.post(address, {"workspace": workspace.name, **fields}, follow=True)
         assert response.status_code == status, response.content
         return response.text

@@ -12,6 +12,8 @@ PHONE = {"width": 390, "height": 844}
 PAGES = [
     "/", "/?status=all", "/new", "/import", "/ledger", "/learning", "/account", "/signin",
     "/settings/services", "/settings/actions", "/settings/people", "/settings/tokens",
+    "/settings/integrations", "/settings/deliveries", "/settings/status", "/postmortems", "/memory", "/memory/rules",
+    "/memory/graph", "/memory/changes", "/memory/contradictions", "/memory/sources", "/memory/quarantine",
 ]  # fmt: skip
 HOSTILE = "\"'></title></svg><img data-injected src=x onerror=alert(1)>{{7*7}}" + "W" * 90
 

@@ -51,7 +51,7 @@ def test_it_wants_the_current_password_unless_a_link_was_just_opened(bob, post):
     assert "do not match" in post("/account", 400, client, password="eight lively seals")
     assert "too common" in post("/account", 400, client, current=PASSWORD, password="password123")
     client.get(issue_sign_in_link(bob))
-    post("/account", client=client, password="eight lively seals")
+    post("/account", 200, client, password="eight lively seals")
     assert [sign_in(tried).status_code for tried in (PASSWORD, "eight lively seals")] == [400, 302]
 
 
