@@ -40,7 +40,7 @@ _ANOTHER_TIME = re.compile(
     re.I,
 )
 _AGAIN = re.compile(r"\b(?:again|another|second|third|once more|further)\b", re.I)
-_MEANS = re.compile(r"\b(?:by|via|with|using|i\.e)\b")
+_MEANS = re.compile(r"\b(?:by|via|with|using|i\.e)\b|\b(?:patch|change|fix|PR|MR)(?: to| that)? $")
 _STRENGTH_ODDS = {1: -0.7, 2: 0.7, 3: 1.6}
 _MOOD_ODDS = {Mood.TERSE: -0.3, Mood.OBSERVED: -2.0, Mood.AUTOMATIC: -3.5}
 _SECTION_ODDS = {
@@ -80,7 +80,7 @@ def attempts_in(events: list[Event]) -> list[Attempt]:
     attempts: list[Attempt] = []
     for at, event in enumerate(events):
         for mention in event.mentions if len(attempts) < MAX_ATTEMPTS else ():
-            confidence = _confidence(mention, event, before_onset=at < onset)
+            confidence = _confidence(mention, event, events[at + 1 : at + 3], before_onset=at < onset)
             recent = attempts[: -LOOK_BACK_ATTEMPTS - 1 : -1]
             earlier = next((one for one in recent if _is_retold(one, mention, at, events, recent[0])), None)
             if confidence < MIN_CONFIDENCE:
@@ -95,13 +95,18 @@ def attempts_in(events: list[Event]) -> list[Attempt]:
     return attempts
 
 
-def _confidence(mention: Mention, event: Event, *, before_onset: bool) -> float:
+def _confidence(mention: Mention, event: Event, next_events: list[Event], *, before_onset: bool) -> float:
     """A sum of log odds. The weights are set by judgement, not fitted."""
     sentence = event.sentence
     is_ours = mention.mood not in (Mood.OBSERVED, Mood.AUTOMATIC)
     is_remedial = is_ours and bool(_REMEDIAL.search(sentence.words))
     start = event.result_start(mention)
     has_result = is_ours and any(one.news != News.TROUBLE and one.start >= start for one in event.signals)
+    is_answered = (
+        is_ours
+        and not has_result
+        and any(one.says(*GOOD, News.NO_EFFECT, News.PARTIAL) and not one.mentions for one in next_events)
+    )
     could_be_the_cause = not (is_remedial or has_result or mention.action == "rollback")
     odds = (
         _STRENGTH_ODDS[mention.strength]
@@ -109,6 +114,7 @@ def _confidence(mention: Mention, event: Event, *, before_onset: bool) -> float:
         + _SECTION_ODDS.get(sentence.role, 0.3 * sentence.logged)
         + CLASSIFIER_WEIGHT * _reads_as_a_remedy(event.kinds) * (mention.action != "do_nothing")
         + 0.9 * (is_remedial + has_result)
+        + 0.8 * is_answered
         - 0.3 * mention.as_noun
         - 1.8 * (could_be_the_cause and bool(_TRIGGERING.search(sentence.words)))
         - (2.5 if sentence.logged else 1.0 * (sentence.role != Role.RESPONSE)) * before_onset

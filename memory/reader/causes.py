@@ -33,6 +33,7 @@ _PHRASE_END = re.compile(
 _NO_CAUSE = word_set(
     "that this it we still not unknown unclear identified found two three several following combination"
 )
+_OFTEN_AN_EFFECT = ("cpu saturated", "traffic spike", "replication lag")
 _TOO_VAGUE = word_set("bug bugs issue issues problem error change factors")
 _CHANGES = {
     "release": r"\b(?:deploy(?:ed|s|ment of|\b)|releas(?:ed|e of)|(?:new|a) release|rolled out|rollout|shipped"
@@ -78,7 +79,7 @@ def cause(sentences: list[Sentence], observed: list[str]) -> str:
     if known := tags.tags_in(telling, "cause"):
         return known[0]
     known = tags.tags_in(observed, "cause")
-    return known[0] if len(known) == 1 else ""
+    return known[0] if len(known) == 1 and known[0] not in _OFTEN_AN_EFFECT else ""
 
 
 def chain(change: str, root: str, sentences: list[Sentence], symptoms: list[str]) -> list[str]:

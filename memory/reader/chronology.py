@@ -103,9 +103,9 @@ def _incident_date(document: Document, name: str) -> date | None:
     ]
     told = [times.find_day(one.words) for one in document.prose(Role.HEADER, Role.SUMMARY)[:8] if _tells(one)]
     logged = [one.stamp.day for one in document.sentences if one.stamp and one.logged and not one.machine]
-    named = times.find_day(re.sub(r"(?<!\d)(20\d\d)(\d\d)(\d\d)(?!\d)", r"\1-\2-\3", name[:300]))
+    named = _named_day(name)
     candidates = [
-        times.find_day(document.title),
+        _named_day(document.title),
         *(day for field, day in fields if field != "date"),
         *told,
         *(day for field, day in fields if field == "date"),
@@ -125,6 +125,10 @@ def _incident_date(document: Document, name: str) -> date | None:
     if dates and logged_dates and all(abs((one - dates[0]).days) > MAX_DAYS_FROM_LOG for one in logged_dates):
         return min(logged_dates) if len(logged_dates) == 1 or not named else named.in_year(year)
     return dates[0] if dates else None
+
+
+def _named_day(name: str) -> times.Day | None:
+    return times.find_day(re.sub(r"(?<![\dA-Za-z])(20\d\d)([01]\d)([0-3]\d)(?!\d)", r"\1-\2-\3", name))
 
 
 def _tells(sentence: Sentence) -> bool:

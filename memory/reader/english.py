@@ -8,7 +8,8 @@ def word_set(words: str) -> frozenset[str]:
 
 
 TOKEN = re.compile(
-    r"\d\d?:\d\d(?::\d\d)?|\w(?:[\w'.=@%+-]*[\w%])?(?:/[\w.-]*[\d_.-][\w/.-]*)?|[,;:()|–—→]|(?<= )[-=]+>?(?= )"
+    r"(?i:rate limit|power cycl)\w*|\d\d?:\d\d(?::\d\d)?|\w(?:[\w'.=@%+-]*[\w%])?(?:/[\w.-]*[\d_.-][\w/.-]*)?"
+    r"|[,;:()|–—→]|(?<= )[-=]+>?(?= )"
 )
 
 BE = word_set("is are was were be been being got gets get")

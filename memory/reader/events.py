@@ -17,6 +17,8 @@ _ALARM = re.compile(
     r"\b(?:report|notic|investigat|declar|detect|incident|issue|problem|complain|acknowledg|suspect|identif|impact)",
     re.I,
 )
+_NEVER_ROUTINE = ("rollback", "shed_load", "kill_workload")
+_CONTRAST = re.compile(r"\b(?:but|however|yet)\b")
 _HEDGED = re.compile(r"\b(?:not|no|never|if|will|would|should|could|until|but)\b|n't|\?", re.I)
 _CREDITS_WHAT_FOLLOWS = re.compile(r"\b(?:by|after|once|when|until|following|with|through)\b", re.I)
 
@@ -67,13 +69,16 @@ def onset_of(events: list[Event]) -> int:
             or event.kinds["symptom"] > MIN_BELIEF_IN_NEWS
             or _ALARM.search(event.sentence.words)
         )
-        if is_bad and not event.says(*GOOD):
+        is_a_response = any(one.action in _NEVER_ROUTINE and one.strength == 3 for one in event.mentions)
+        if (is_bad and not event.says(*GOOD)) or (is_a_response and event.sentence.logged):
             return at
     return 0
 
 
 def _event(sentence: Sentence) -> Event:
     event = Event(sentence, find_mentions(sentence), find_signals(sentence.words), classify(sentence.words))
+    if event.mentions:
+        event.signals = [_in_contrast(signal, event) for signal in event.signals]
     if (
         event.mentions
         or len(sentence.words.split()) < 3
@@ -90,6 +95,13 @@ def _event(sentence: Sentence) -> Event:
     ):
         event.signals.append(Signal(News.RECOVERED, 0, 0))
     return event
+
+
+def _in_contrast(signal: Signal, event: Event) -> Signal:
+    """Any trouble that follows "we did this, but" says that it did not work."""
+    follows_but = _CONTRAST.search(event.sentence.words, event.mentions[0].start, signal.start)
+    is_result = signal.news == News.TROUBLE and follows_but and not event.says(*GOOD)
+    return Signal(News.ONGOING, signal.start, signal.end) if is_result else signal
 
 
 def _account_of(sentence: Sentence) -> int:

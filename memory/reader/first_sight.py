@@ -11,6 +11,7 @@ from memory.reader.english import word_set
 from memory.reader.events import Event
 from memory.reader.heading import shorten
 from memory.reader.kinds import classify
+from memory.reader.mood import Mood
 from memory.reader.sections import Role
 from memory.reader.signals import GOOD, News, find_signals
 
@@ -31,7 +32,7 @@ _EFFECT = re.compile(r"\b(?:caus(?:ed|ing)(?! by)|result(?:ed|ing) in|led to|lea
 _HINDSIGHT = re.compile(
     r"\b(?:root cause|turn(?:s|ed) out|(?:up)?on investigation|after investigat\w+|determined|identified (?:as|that)"
     r"|traced|bug|misconfigur\w+|leak\w*|hindsight|we later|apolog\w+|sorry|this (?:post|report|document)|caused by"
-    r"|template|describe|lasted|conclu\w+|risk|if|would|will)\b",
+    r"|template|describe|lasted|conclu\w+|risk|if|would|will|should|suspected)\b",
     re.I,
 )
 _LABEL = re.compile(
@@ -98,7 +99,7 @@ def _sight(event: Event) -> Sight | None:
         sentence.heading
         or sentence.words.endswith("?")
         or sentence.words.count("|") > 1
-        or event.kinds["remedy"] > 0.4
+        or _tells_of_a_remedy(event)
     ):
         return None
     words = _seen_part(_LABEL.sub("", sentence.words))
@@ -107,7 +108,7 @@ def _sight(event: Event) -> Sight | None:
     is_bad = (
         News.TROUBLE in news
         or tags.tags_in([words], "symptom")
-        or (is_whole and event.kinds["symptom"] > 0.4)
+        or (is_whole and event.kinds["symptom"] > 0.5)
     )
     if not is_bad or news & {*GOOD, News.NO_EFFECT} or _HINDSIGHT.search(words):
         return None
@@ -115,6 +116,11 @@ def _sight(event: Event) -> Sight | None:
         return None
     words = words[0].upper() + words[1:] if words.split()[0].isalpha() else words
     return Sight(sentence, shorten(words, MAX_SENTENCE_CHARACTERS))
+
+
+def _tells_of_a_remedy(event: Event) -> bool:
+    is_done = any(one.mood in (Mood.DONE, Mood.TERSE) and one.strength > 1 for one in event.mentions)
+    return is_done or event.kinds["remedy"] > 0.4
 
 
 def _seen_part(words: str) -> str:
@@ -140,7 +146,7 @@ def _with_its_message(sight: Sight, document: Document) -> Sight:
     is_a_message = (
         following.machine or following.entry == sight.sentence.entry or following.words.startswith('"')
     )
-    words = f"{sight.words}: {following.words}" if is_a_message else sight.words
+    words = f"{sight.words}: {following.words.rstrip(':')}" if is_a_message else sight.words
     return Sight(sight.sentence, shorten(words, MAX_SENTENCE_CHARACTERS))
 
 

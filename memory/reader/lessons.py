@@ -78,9 +78,10 @@ def recovery_seconds(attempt: Attempt) -> float | None:
     if attempt.recovered is None or attempt.outcome not in ("success", "temporary"):
         return None
     stated = re.search(r"\bwithin [\w ]{1,22}", attempt.recovered.words)
-    return (stated and times.duration_seconds(stated[0])) or _apart(
-        attempt.sentence, attempt.recovered, MAX_RECOVERY_MINUTES
-    )
+    seconds = times.duration_seconds(stated[0]) if stated else None
+    if seconds and seconds <= MAX_RECOVERY_MINUTES * 60:
+        return seconds
+    return _apart(attempt.sentence, attempt.recovered, MAX_RECOVERY_MINUTES)
 
 
 def recurred_after_seconds(attempt: Attempt) -> float | None:

@@ -14,7 +14,7 @@ _IRREGULAR_PAST = {
     "shut": ("shut",), "shed": ("shed",), "send": ("sent",), "swing": ("swung",), "fall": ("fell",),
     "take": ("took", "taken"), "grow": ("grew", "grown"), "spin": ("spun",), "bring": ("brought",),
     "give": ("gave", "given"), "make": ("made",), "rewrite": ("rewrote", "rewritten"),
-    "override": ("overrode", "overridden"), "rerun": ("reran",),
+    "override": ("overrode", "overridden"), "run": ("ran",),
 }  # fmt: skip
 # "Switched the site to the previous build" and "restored it from a backup" say what they are last.
 _TOLD_BY_DESTINATION = ("rollback", "restore_data", "failover")
@@ -64,6 +64,7 @@ def rows(name: str) -> list[list[str]]:
 
 def verbs_spelled(word: str) -> list[Verb]:
     """Those that take a particle ("roll back") come before the plain one ("roll")."""
+    word = word.replace(" ", "-")
     spellings = (
         word,
         word.replace("-", ""),

@@ -14,6 +14,7 @@ TOGETHER_MINUTES = 3
 RELIEF_MINUTES = 15
 LOOK_AHEAD_EVENTS = 150
 AFTERMATH_EVENTS = 3
+REMOTE_EVENTS = 6
 
 _CAME_BACK = re.compile(
     r"\b(?:return(?:ed|s)|(?:came|comes?) back|re-?(?:o?ccur|appear)\w+|later|within|after (?:about|an?|\d+))\b"
@@ -191,6 +192,8 @@ def _weigh_relief(attempt: Attempt, sequel: Sequel) -> None:
         attempt.relapsed = setback.sentence if setback.news == News.RELAPSE else None
     elif sequel.is_last or (recovery and not (sequel.later and _fresh_trouble(sequel, recovery))):
         _settle(attempt, "success", relief.sentence)
+        # Much can happen, unrecognised, between a remedy and a recovery told long after it.
+        attempt.stated = relief.at <= attempt.last + REMOTE_EVENTS
     else:
         attempt.outcome = "temporary"
 

@@ -151,13 +151,18 @@ class _Reader:
 
     def _started_at(self) -> datetime | None:
         log = events.log_in(self.accounts)
-        openers = [
-            *(event.sentence for event in log[events.onset_of(log) :][:3]),
-            *(sight.sentence for sight in self.sights),
-            *(event.sentence for event in self.events if event.says(News.TROUBLE)),
+        early = [
+            *(one.sentence for one in log[events.onset_of(log) :][:3]),
+            *(one.sentence for one in self.sights[:1]),
         ]
-        return self._field_moment(_START_FIELD) or next(
-            filter(None, map(self.chronology.moment, openers)), None
+        other = [
+            *(one.sentence for one in self.sights),
+            *(one.sentence for one in self.events if one.says(News.TROUBLE)),
+        ]
+        return (
+            self._field_moment(_START_FIELD)
+            or min(filter(None, map(self.chronology.moment, early)), default=None)
+            or next(filter(None, map(self.chronology.moment, other)), None)
         )
 
     def _resolved_at(self, started_at: datetime | None) -> datetime | None:

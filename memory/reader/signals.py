@@ -33,10 +33,10 @@ _FAILING = (
     r"(?:fail|crash|tim(?:e|ing|ed) out|error|climb|ris(?:e|ing)|rose|grow|grew|spik|fill|degrad|fir(?:e|ing)"
     r"|down|slow|stuck|broke|unavailable|unresponsive|unreachable|unhealthy|high|elevated|full|oom|wrong|hang"
     r"|overload|saturat|unable|not |increas|fell over|fall|back(?:ed|ing)? up|exhaust|pending|flap|out of (?:memory"
-    r"|disk|space)|alert|paged)"
+    r"|disk|space)|alert|paged|overwhelm|dip|lag|throttl|die|dead|maxed|pegged|out of|refus|reject)"
 )
 _WELL = (
-    r"(?:normal|healthy|stable|operational|functional|green|baseline|online|available|fine|ok|okay|good"
+    r"(?:normal|nominal|healthy|stable|operational|functional|green|baseline|online|available|fine|ok|okay|good"
     r"|working|responsive|reachable|accessible)"
 )
 # Earlier kinds claim their words first, so that "did not recover" is not also a recovery.
@@ -48,11 +48,12 @@ _PATTERNS = {
     r"|some(?:what)?|initially)(?: \w+)? (?:relie|recover|improv|help|restor|resolv|fix|mitigat|reduc|clear"
     r"|alleviat|stabili|better|eas|flow|work(?:ed|s)|success|respite)\w*"
     r"|\b(?:help|recover|improv|work|resolv|restor|fix|clear|drop|eas|stabili|reliev|held|subsid)\w*"
-    rf"{_GAP},? (?:but )?(?:only )?(?:temporarily|briefly|partially|slightly|somewhat|a (?:little|bit)"
+    rf"{_GAP},? (?:but )?(?:only )?(?:temporarily|briefly|partially|slightly|somewhat|for some|a (?:little|bit)"
     r"|for (?:a (?:while|time|bit|short|moment)|(?:about |around |roughly |only )?(?:a few|\w+) (?:min|sec|hour)))"
     r"|\bshort-lived|\b(?:bought|buys?|buying)(?: \w+){0,3} (?:time|minutes|hours?|room)|\bstop-?gap|\bband-?aid",
     News.NO_EFFECT: rf"{_NOT}{_GAP} (?:help|work(?!ing)|resolv|fix|improv|solv|mitigat|recover|clear|restor"
-    r"|reduc|alleviat|succe|stop the|chang(?:e|ed) (?:anything|the)|enough|sufficient|effective|do anything|go away"
+    r"|reduc|alleviat|succe|stop the|chang(?:e|ed) (?:anything|the)|enough|sufficient|effective|do anything|subsid"
+    r"|go(?:ing)? down|improvement|go away"
     r"|seem to matter"
     r"|(?:make|made|have|had|having) (?:an?y?|much|the)(?: \w+)? (?:difference|effect|impact)|bring|the (?:cause"
     r"|culprit))\w*"
@@ -73,13 +74,14 @@ _PATTERNS = {
     r"|\bre-?(?:o?ccur|appear|surfac|emerg|fill|laps)(?:r?ed|s|r?ing)\b|\b(?:second|another) (?:wave|outage|spike)"
     r"|\bexpected to (?:return|recur)",
     News.ONGOING: rf"\bstill (?:\w+ ){{0,3}}?(?:{_FAILING}|seeing|getting|report|present|at\b|no\b|affect|block|\d)"
-    rf"|\bstill \w+n't|\bsame (?:[\w-]+ ){0, 3}(?:errors?|problem|issue|symptoms?|failure)|^still\b|\bnope\b"
+    rf"|\bstill \w+n't|\bsame (?:[\w-]+ ){0, 3}(?:errors?|problem|issue|symptoms?|failure|pattern|behaviou?r)"
+    rf"|^still\b|\bnope\b"
     rf"|\bpersist(?:s|ed|ing)?\b|\b{_ILLS}{_GAP} (?:continu(?:e|es|ed|ing)|remain(?:s"
     rf"|ed)?)\b(?! {_WELL})"
     rf"|\b(?:continu(?:e|es|ed|ing)|kept|keeps?|remain(?:s|ed)?|stay(?:s|ed)?)(?: to)?(?: be| see)? {_FAILING}",
     News.RECOVERED: r"\b(?:resolv(?:ed|es|ing the)|recover(?:ed|s)|mitigated|repaired|reconnect(?:ed|s)?"
     r"|stabili[sz](?:ed|es)|solved|self-heal\w*"
-    r"|all[- ]clear|(?:full|complete) recovery|recovery (?:is |was )?(?:complete|confirmed|observed))\b"
+    r"|all[- ]clear|recoveries|(?:full|complete) recovery|recovery (?:is |was )?(?:complete|confirmed|observed))\b"
     r"|\b(?:fix(?:ed|es|ing)|clear(?:ed|s)|stopp(?:ed|ing)|end(?:ed|ing)) (?:it|this|that|the (?:\w+ )?"
     + _ILLS
     + r")\b"
@@ -98,18 +100,21 @@ _PATTERNS = {
     rf"|\b{_ILLS}{_GAP} (?:stop(?:ped|s)?|clear(?:ed|s)?|ceased?|subsided?s?|disappear(?:ed|s)?|gone|(?:went|goes) away"
     r"|end(?:s|ed)|over|drained|empty|normali[sz]ed?s?|to zero)\b|\b(?:incident|impact)(?: \w+)? (?:over|closed|ends?"
     r"|ended)\b"
-    r"|\b(?:this|that|which|it|fix|rollback|restart) (?:\w+ly )?work(?:ed|s)\b|\bdid the trick|\bresumed\b|\bcaught up"
+    r"|\b(?:this|that|which|it|fix|rollback|restart) (?:\w+ly )?work(?:ed|s)\b|\bdid the trick|\b(?:latenc\w+"
+    r"|errors|load|graphs|checks) (?:ok|normal|fine)\b|\bresumed\b|\bcaught up"
     r"|\bno (?:more|further|longer(?: see\w*)?) (?:\w+ )?(?:errors|fail|alerts|timeouts|crash|appear)\w*",
     News.IMPROVED: r"\b(?:improv(?:ed|es|ing)|recovering|help(?:ed|s)|relieved|alleviated|eased|stabili[sz]ing)\b"
     rf"|\b{_ILLS}{_GAP} (?:drop(?:ped|s|ping)?|f[ae]ll(?:s|ing)?|decreas\w+|declin\w+|(?:went|going|came"
-    rf"|coming) down|draining)\b"
-    r"|\b(?:beg[ia]n|start)\w* (?:to )?(?:recover|succeed|work|improv|drain)\w*|\b(?:signs of|seeing) (?:recovery"
+    rf"|coming|comes?|go) down|draining)\b"
+    r"|\b(?:beg[ia]n|start)\w* (?:to )?(?:recover|succeed|work|improv|drain)\w*"
+    r"|\bbrought (?:the )?\w+ (?:back )?down|\b(?:signs of|seeing) (?:recovery"
     r"|improvement)"
     rf"|\b(?<!the )(?<!with )(?:reduced|lowered|cut) (?:the )?(?:\w+ )?(?:impact|errors?|load|latency|pressure)",
     News.TROUBLE: r"\b(?:fail(?:s|ed|ing|ures?)?|errors?|erroring|outage|(?<!scaled )(?<!shut )down(?:time)?"
     r"|unavailable"
     r"|unresponsive|unreachable|inaccessible|degrad\w+|tim(?:e|ed|ing) ?outs?|crash\w*|alert(?:s|ed)?|alarms?"
-    r"|pag(?:ed|es)|5\d\ds?|5xx|slow\w*|stuck|firing|saturat\w+|won't \w+|went wrong|unable to|cannot|can't"
+    r"|pag(?:ed|es)|5\d\ds?|5xx|slow\w*|stuck|firing|saturat\w+|overwhelm\w+|reject\w+|won't \w+|went wrong"
+    r"|unable to|cannot|can't"
     r"|could(?: not|n't)|broken?|latency|spik\w+"
     r"|not (?:\w+ )?(?:work|respond|load|start|happen)\w*|stopped \w+ing|hang(?:s|ing)?|hung|unhealthy|oom\w*"
     r"|out of (?:memory|disk|space)|disruption|backlog|delay(?:s|ed)?|missing|no longer \w+ing|critical|frozen"

@@ -31,12 +31,16 @@ _QUANTITY = re.compile(r"~?[\d.,]+(?:%|x|[kmgt]i?b?|m?s)?", re.I)
 
 
 def clean_target(phrase: str) -> str:
-    words = re.split(r" --?[a-z]| <| of (?=[\d.]+\w{0,2}$)", phrase.replace('"', ""))[0].split()
+    words = re.split(
+        r" --?[a-z]| <| \w+ing (?:the|an?|all) | of (?=[\d.]+\w{0,2}$)", phrase.replace('"', "")
+    )[0].split()
     while words and (words[0].lower() in _EDGES or _QUANTITY.fullmatch(words[0])):
         words.pop(0)
     while words and (
         words[-1].lower() in _EDGES or (_QUANTITY.fullmatch(words[-1]) and words[-1][-1].isalpha())
     ):
+        words.pop()
+    if len(words) == 2 and words[0].endswith("s") and words[1].isdigit():
         words.pop()
     lowered = {word.lower() for word in words}
     if len(words) > MAX_WORDS or lowered <= _SAYS_NOTHING or lowered & _NOT_IN_A_NAME:
