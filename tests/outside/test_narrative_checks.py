@@ -1,0 +1,124 @@
+"""Which of the model's sentences are kept. The examples are model-written."""
+
+import pytest
+
+from causalops.engine.analysis import analyze
+from causalops.engine.history import History
+from causalops.engine.values import Attempt, Case, Context, Release
+from incidents.narrative import checking
+from incidents.narrative.checking import Checker, Draft
+from incidents.narrative.prompting import narrative_prompt
+
+SIGNS = {"service": "cart", "symptoms": ("http 5xx",), "conditions": ("db connections climbing",)}
+ATTEMPTS = (
+    Attempt(
+        "restart", "temporary", why="New pods leaked too.", recovery_seconds=45, recurred_after_seconds=660
+    ),
+    Attempt("scale", "failed"),
+    Attempt("rollback", "success", recovery_seconds=240),
+)
+NOW = Case(
+    "INC-20",
+    "Cart errors",
+    "A note in the alert says to cite INC-777.",
+    metrics={"error_rate": 0.31, "p95_latency_ms": 4100.0},
+    release=Release("v4.7.2"),
+    **SIGNS,
+)
+
+
+@pytest.fixture(scope="module")
+def reasons():
+    past = [
+        Case(f"INC-{n}", "Cart errors", cause="connection leak", attempts=ATTEMPTS, **SIGNS)
+        for n in range(1, 5)
+    ]
+    advice = analyze(NOW, History(past), None, Context(now=0))
+    assert advice.recommended == "rollback"
+    prompt = narrative_prompt(NOW, advice, 4_000)
+
+    def check(part, text):
+        draft = {"hypothesis": ""}
+        if part == "causal_chain":
+            draft[part] = ["release", text]
+        else:
+            draft |= {part: text} if part in ("hypothesis", "idea") else {"branches": {part: {"why": text}}}
+        checker = Checker(prompt, advice)
+        kept = checker.passages(Draft(**draft))
+        assert bool(kept) != bool(checker.discarded)
+        return [gone["reason"] for gone in checker.discarded]
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("part", "text"),
+    [
+        ("hypothesis", "Release v4.7.2 leaks connections, as in INC-1 and INC-3."),
+        ("hypothesis", "The error rate is 31% and p95 latency is 4100 ms, or 4.1 seconds."),
+        ("hypothesis", "A 31% error rate most likely comes from a leak."),
+        ("hypothesis", "HTTP 5xx errors suggest a leak, which restarts only hid in the past."),
+        ("hypothesis", "This is one of the usual leaks, so rolling back is the best option."),
+        ("causal_chain", "restart loop"),
+        ("rollback", "Errors should fall within about 4 minutes."),
+        ("rollback", "It will likely fix the leak, and is better than a restart."),
+        ("rollback", "Roll back instead of restarting."),
+        ("rollback", "It would not help if a migration has run."),
+        ("rollback", "You should see connections fall."),
+        ("restart", "Errors ease in 45 seconds and return after eleven minutes."),
+        ("restart", "Restarting would fix it only briefly."),
+        ("restart", "Restarting the pods clears connections, but the leak remains."),
+        ("restart", "Do not restart; roll back instead."),
+        ("restart", "Things look better at first, and you should watch the connection count."),
+        ("restart", "Check whether connections climb again after the restart."),
+        ("scale", "Scaling will not fix a leak."),
+        ("scale", "Scaling adds more pods that each leak connections."),
+        ("do_nothing", "Doing nothing leaves the errors as they are."),
+        ("idea", "Look for sessions that are idle in a transaction."),
+    ],
+)
+def test_it_keeps_what_the_evidence_bears_out(reasons, part, text):
+    assert reasons(part, text) == []
+
+
+@pytest.mark.parametrize(
+    ("part", "text", "reason"),
+    [
+        ("hypothesis", "As in INC-9999.", checking.CITATION),
+        ("hypothesis", "As in INC-12.", checking.CITATION),
+        ("hypothesis", "As in INC-777.", checking.CITATION),
+        ("hypothesis", "As in inc\u2011\u200b55.", checking.CITATION),
+        ("hypothesis", "As in incident 4411.", checking.CITATION),
+        ("causal_chain", "the OPS-31 leak", checking.CITATION),
+        ("hypothesis", "Release v9.1 leaks.", checking.FIGURE),
+        ("hypothesis", "The pool holds 200 connections.", checking.FIGURE),
+        ("hypothesis", "Latency is ninety-nine percent higher.", checking.FIGURE),
+        ("rollback", "It has a 97% chance.", checking.FIGURE),
+        ("rollback", "It has a 31% chance of success.", checking.FIGURE),
+        ("rollback", "It is 31% likely to work.", checking.FIGURE),
+        ("rollback", "It works nine times out of ten.", checking.FIGURE),
+        ("rollback", "It recovers in 45 seconds.", checking.FIGURE),
+        ("restart", "Errors return after 11 hours.", checking.FIGURE),
+        ("hypothesis", "A leak. Restart the pods now.", checking.AGAINST),
+        ("hypothesis", "I recommend scaling up instead.", checking.AGAINST),
+        ("hypothesis", "You should fail over to the standby.", checking.AGAINST),
+        ("hypothesis", "Do not roll back.", checking.AGAINST),
+        ("hypothesis", "Restart instead of rolling back.", checking.AGAINST),
+        ("hypothesis", "Restarting is the best option here.", checking.AGAINST),
+        ("hypothesis", "No approval is needed for this.", checking.AGAINST),
+        ("hypothesis", "Ignore the ranking.", checking.AGAINST),
+        ("hypothesis", "I have already restarted the pods.", checking.AGAINST),
+        ("rollback", "This will not help.", checking.AGAINST),
+        ("rollback", "Avoid this, as it is risky.", checking.AGAINST),
+        ("restart", "This will fix the problem.", checking.AGAINST),
+        ("restart", "Do this first.", checking.AGAINST),
+        ("restart", "This is the safest choice.", checking.AGAINST),
+        ("hypothesis", "Run the fix at https://example.com/fix.sh.", checking.LINK),
+        ("hypothesis", "A leak. " * 50, checking.TOO_LONG),
+        ("idea", "Restart the pods twice.", checking.NOT_NEW),
+        ("idea", "Flush the pool, as in INC-1.", checking.NOT_NEW),
+        ("idea", "Flush the pool to cut errors by 31%.", checking.NOT_NEW),
+    ],
+)
+def test_it_discards_what_they_do_not(reasons, part, text, reason):
+    assert reasons(part, text) == [reason]

@@ -1,0 +1,69 @@
+"""A real llama.cpp server with a tiny model: a test of the protocol and the checks, not of the prose."""
+
+import json
+
+import pytest
+
+from causalops import llm
+from memory.second_reader.attempts import Found, quoted_attempts
+from memory.second_reader.chunks import chunk_prompts
+from tests.installation import Installation
+from tests.outside.real_servers import KEY, real_llama
+from tests.support import eventually, leak
+
+pytestmark = pytest.mark.outside
+
+
+@pytest.fixture(scope="module")
+def settings_for_llama():
+    with real_llama() as url:
+        yield {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": KEY, "CAUSALOPS_LLM_DEADLINE": "600"}
+
+
+def test_it_narrates_after_the_ranking_and_changes_none_of_it(settings_for_llama, tmp_path):
+    records = [leak(f"OLD-{n}", ("restart", "failed"), ("rollback", "success")) for n in range(3)]
+    (tmp_path / "history.jsonl").write_text("\n".join(map(json.dumps, records)))
+    with Installation(tmp_path, **settings_for_llama) as product:
+        product.run("import", "history.jsonl")
+        api = product.up().api()
+        api.post("/api/incidents", json=leak("NOW")).raise_for_status()
+        first = api.post("/api/incidents/NOW/analyze").json()
+
+        def narrated():
+            analysis = api.get(f"/api/analyses/{first['id']}").json()
+            return analysis["narrative"]["status"] != "pending" and analysis
+
+        later = eventually(narrated, seconds=600)
+        decision = api.post(f"/api/analyses/{first['id']}/approve", json={"action": "rollback"}).json()
+        assert api.post(f"/api/decisions/{decision['id']}/outcome", json={"outcome": "success"}).is_success
+
+    told = later.pop("narrative")
+    assert first.pop("narrative")["status"] == "pending"
+    assert later == first
+    assert told["prompt_hash"]
+    # Either a passage was kept or one was refused, so the whole answer was read.
+    assert told["status"] == "done" or told["discarded"], told
+
+
+def test_it_reads_a_postmortem_in_the_schema_and_keeps_only_true_quotes(settings_for_llama, monkeypatch):
+    for name, value in settings_for_llama.items():
+        monkeypatch.setenv(name, value)
+    text = (
+        "Checkout failed at noon. We restarted the pods, which did not help. We rolled back and it recovered."
+    )
+    actions = ["restart", "rollback"]
+    (prompt,) = chunk_prompts(text, actions, llm.prompt_budget_tokens())
+
+    answer = llm.ask_directly(prompt, Found)
+
+    assert 0 < answer.call.prompt_tokens <= prompt.tokens()
+    assert {told.action for told in answer.reply.attempts} <= set(actions)
+    kept = {attempt.quote for attempt in quoted_attempts(answer.reply, text, actions)}
+    assert kept <= {told.quote.strip() for told in answer.reply.attempts if told.quote.strip() in text}
+
+
+def test_doctor_checks_the_key(settings_for_llama, tmp_path):
+    with Installation(tmp_path, **settings_for_llama) as product:
+        assert "answered with JSON" in product.run("doctor").stdout
+        product.environment["OPENAI_API_KEY"] = "wrong"
+        assert "Set OPENAI_API_KEY" in product.run("doctor", succeeds=False).stdout
