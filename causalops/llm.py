@@ -12,13 +12,14 @@ from causalops import environment
 from causalops.breaker import Breaker
 from causalops.digests import digest
 from causalops.models.workspaces import Workspace
-from causalops.outside import OutsideError, Service
+from causalops.outside import OutsideError, Service, number_setting
 from causalops.redaction import clean_text
 
 DEFAULT_MODEL = "gpt-4o-mini"
 DEFAULT_URL = "https://api.openai.com/v1"
 DEFAULT_DEADLINE_SECONDS = 45
 MAX_DEADLINE_SECONDS = 600
+LEASE_MARGIN_SECONDS = 30
 DEFAULT_PROMPT_TOKENS = 4_000
 MIN_PROMPT_TOKENS = 1_500
 TEMPERATURE = 0.2
@@ -103,7 +104,7 @@ def is_enabled() -> bool:
 
 
 def service() -> Service:
-    seconds = environment.number("CAUSALOPS_LLM_DEADLINE", DEFAULT_DEADLINE_SECONDS)
+    seconds = number_setting("CAUSALOPS_LLM_DEADLINE", DEFAULT_DEADLINE_SECONDS)
     return Service(
         name="The language model",
         url=environment.text("OPENAI_BASE_URL") or DEFAULT_URL,
@@ -115,14 +116,17 @@ def service() -> Service:
     )
 
 
+def job_lease_seconds() -> float:
+    """No longer than one call needs, because the jobs behind a killed worker's wait its lease out."""
+    return service().deadline_seconds + LEASE_MARGIN_SECONDS
+
+
 def model_name() -> str:
     return environment.text("CAUSALOPS_LLM_MODEL") or DEFAULT_MODEL
 
 
 def prompt_budget_tokens() -> int:
-    return max(
-        MIN_PROMPT_TOKENS, int(environment.number("CAUSALOPS_LLM_PROMPT_TOKENS", DEFAULT_PROMPT_TOKENS))
-    )
+    return max(MIN_PROMPT_TOKENS, int(number_setting("CAUSALOPS_LLM_PROMPT_TOKENS", DEFAULT_PROMPT_TOKENS)))
 
 
 def text_schema(max_characters: int) -> Schema:

@@ -3,8 +3,19 @@
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from django.core.exceptions import ImproperlyConfigured
+
+from causalops import environment
 from causalops.digests import digest
-from causalops.errors import UnavailableError
+from causalops.errors import InvalidInputError, UnavailableError
+
+
+def number_setting(name: str, default: float) -> float:
+    """These are read after start-up, where only a refusal reaches the person as one clear line."""
+    try:
+        return environment.number(name, default)
+    except ImproperlyConfigured as error:
+        raise InvalidInputError(str(error)) from None
 
 
 @dataclass(frozen=True)

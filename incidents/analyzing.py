@@ -22,6 +22,7 @@ from memory.fitting import load_model, model_for_analysis
 from memory.recall.builtin import Search, recall_cases
 from memory.recall.passages import query_for
 from memory.recall.related import related_memories
+from memory.recall.track_record import note_first_recall
 from memory.snapshot import Snapshot, current_snapshot
 from memory.state import State
 
@@ -61,6 +62,8 @@ def analyze_case(
             },
         )
         if is_new:
+            if incident:
+                note_first_recall(snapshot, incident.key, inputs.context.recall.hits)
             queue_narrative(analysis)
             announce(workspace, ANALYSIS_STORED, analysis_id=str(analysis.pk))
     if is_new:

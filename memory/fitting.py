@@ -3,15 +3,16 @@
 from functools import lru_cache
 from uuid import UUID
 
-from causalops.engine.fitting import fit
-from causalops.engine.model import Model
-from causalops.engine.rules import learned_rules
 from django.utils import timezone
 
 from causalops import engine
+from causalops.engine.fitting import fit
+from causalops.engine.model import Model
+from causalops.engine.rules import learned_rules
 from memory import embedding
 from memory.models.indexes import FittedModel
 from memory.models.store import Memory
+from memory.recall.track_record import past_recalls
 from memory.recall.vectors import vector_index
 from memory.rules import store_learned_rules
 from memory.snapshot import Snapshot
@@ -32,7 +33,8 @@ def fit_snapshot(snapshot: Snapshot, now: float) -> Model:
         embedded = [term for term in snapshot.common_terms if term in index.term_rows]
         near_terms = index.near_terms(embedded, embedded, embedder)
     # Going through plain data here means that a stored copy can never behave differently.
-    return Model.from_data(fit(snapshot.history, now=now, near_terms=near_terms).to_data())
+    model = fit(snapshot.history, now=now, near_terms=near_terms, past_recalls=past_recalls(snapshot.state))
+    return Model.from_data(model.to_data())
 
 
 def model_for_analysis(snapshot: Snapshot) -> FittedModel | None:

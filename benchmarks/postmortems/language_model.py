@@ -23,6 +23,7 @@ from memory.record import Intervention
 from memory.second_reader.attempts import Found, each_once, quoted_attempts
 
 MAX_FAILURES_BEFORE_AN_ANSWER = 3
+NO_ANSWER = "The model gave no answer, so there is nothing to score."
 
 
 def model_reading(text: str, tally: Counter[str]) -> list[Intervention]:
@@ -37,9 +38,9 @@ def model_reading(text: str, tally: Counter[str]) -> list[Intervention]:
             answer = llm.ask_directly(prompt, Found)
         except OutsideError as error:
             tally["failed"] += 1
+            print(error, error.fix, file=sys.stderr)
             if not tally["answered"] and tally["failed"] >= MAX_FAILURES_BEFORE_AN_ANSWER:
-                sys.exit(f"{error} {error.fix}")
-            print(error, file=sys.stderr)
+                sys.exit(NO_ANSWER)
             continue
         quoted = quoted_attempts(answer.reply, text, BUILTIN_ACTIONS)
         attempts += quoted
@@ -67,6 +68,8 @@ def report(documents: list[tuple[str, list[Attempt]]], model_name: str) -> str:
         for reader, found in ((model_name, model_reading(text, tally)), ("built-in", builtin_reading(text))):
             for measure, counts in score([Attempt(one.action, one.outcome) for one in found], truth).items():
                 totals[reader][measure] += counts
+    if not tally["answered"]:
+        sys.exit(NO_ANSWER)
     width = max(map(len, totals)) + 2
     return "\n".join(
         [

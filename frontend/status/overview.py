@@ -1,6 +1,7 @@
 """What is set up and what is waiting, read from the database alone."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.db import transaction
 from django.db.models import Count
@@ -13,6 +14,7 @@ from causalops.models.jobs import Job
 from causalops.models.workspaces import Workspace
 from causalops.outbox.queueing import enqueue
 from causalops.outbox.running import due_jobs
+from incidents.models.alerts import AlertSettings
 from incidents.narrative.writing import pending
 from incidents.second_reading import Status, readings, retry_readings
 from memory import embedding
@@ -35,6 +37,13 @@ def recipients() -> list[str]:
     if llm.is_enabled():
         model = f"{llm.model_name()} at {llm.service().address}"
         lines.append(f"The language model {model}: each analysed incident with its evidence, and postmortems")
+    for stored in AlertSettings.objects.select_related("workspace").order_by("workspace__name"):
+        own = f"for the workspace {stored.workspace}"
+        # The path of a Slack address is its secret.
+        if host := urlsplit(stored.values.get("slack_url", "")).hostname:
+            lines.append(f"Slack at {host}, {own}: incident titles and advice")
+        if host := urlsplit(stored.values.get("prometheus_url", "")).hostname:
+            lines.append(f"Prometheus at {host}, {own}: metric queries")
     return lines
 
 

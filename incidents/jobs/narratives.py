@@ -1,4 +1,4 @@
-from causalops.llm import MAX_DEADLINE_SECONDS
+from causalops import llm
 from causalops.models.workspaces import Workspace
 from causalops.outbox.queueing import enqueue
 from causalops.outbox.registry import job
@@ -7,7 +7,7 @@ from incidents.narrative.writing import pending, write_next
 
 
 # With no arguments, a workspace has one of these running at most, so a slow model holds just one worker.
-@job(NARRATE_JOB, lease_seconds=MAX_DEADLINE_SECONDS + 30, max_tries=3)
+@job(NARRATE_JOB, lease_seconds=llm.job_lease_seconds(), max_tries=3)
 def narrate(workspace: Workspace) -> None:
     can_go_on = write_next(workspace)
     if pending(workspace).exists():

@@ -17,7 +17,7 @@ def queue_second_reading(workspace: Workspace, postmortem_id: str) -> None:
 
 
 # One job for the workspace, so that importing a folder cannot fill every worker with calls to the model.
-@job(READ_JOB, lease_seconds=llm.MAX_DEADLINE_SECONDS + 30, max_tries=3)
+@job(READ_JOB, lease_seconds=llm.job_lease_seconds(), max_tries=3)
 def read_again(workspace: Workspace) -> None:
     if not llm.is_enabled():
         readings(workspace, Status.PENDING).update(status=Status.FAILED, problem=llm.NOT_SET)

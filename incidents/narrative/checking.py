@@ -27,8 +27,11 @@ _KEY_LIKE = re.compile(
     r"\b[A-Z][A-Z0-9]+[-_#]\d[\w-]*|\b(?i:inc|incident|ticket|postmortem)[-_ ]?#?\d[\w-]*|#\d+"
 )
 _LINK = re.compile(r"://|\bwww\.|\]\(")
+_SHARE = r"(?:%|\bper ?cent\b|\b0\.\d+)"
 _CHANCE = re.compile(
-    r"\b(?:chance|probabilit|likel|odds|confiden|certain|sure\b|succe|of the time|of cases)", re.I
+    rf"{_SHARE} (?:\w+ )?(?:chance|probab|likel|odds|confiden|certain|sure\b|succe|of (?:the )?(?:time|cases|past))"
+    rf"|\b(?:chance|probabilit|likelihood|odds|confiden|certaint|succe|work)[^,.;]{{0,40}}{_SHARE}",
+    re.IGNORECASE,
 )
 
 
@@ -136,11 +139,7 @@ class Checker:
         coined = [name for name in _NAME.findall(text.lower()) if re.match(r"[^\W\d].*\d", name)]
         if any(name not in self._names and not self._is_part_of_a_name(name) for name in coined):
             return True
-        said = figures(text)
-        states_a_chance = _CHANCE.search(text) and any(
-            unit == "percent" or (not unit and 0 < value < 1) for value, unit in said
-        )
-        return bool(states_a_chance or said - self._fair_figures(branch))
+        return bool(_CHANCE.search(text) or figures(text) - self._fair_figures(branch))
 
     def _is_part_of_a_name(self, word: str) -> bool:
         return any(word in name.split("_") for name in self._names)
@@ -156,8 +155,8 @@ class Checker:
 
 def _tidy(text: str) -> str:
     """One line, with look-alike and invisible characters settled before anything is checked."""
-    plain = re.sub(r"(?<=\w)[‐‑‒–−](?=\w)", "-", unicodedata.normalize("NFKC", text))
-    return clean_text("".join(filter(str.isprintable, " ".join(plain.split()))))
+    plain = "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFKC", text).split())))
+    return clean_text(re.sub(r"(?<=\w)[‐‑‒–−](?=\w)", "-", plain))
 
 
 def _leaves(value: Any) -> Iterator[str]:

@@ -20,9 +20,11 @@ _NAMES = {
     "do_nothing": r"do(?:ing)? nothing|wait(?:ing)? it out|(?:take|taking) no action",
 }
 _URGES = re.compile(
-    r"\b(?:recommend\w*|advis\w+|suggest(?:ed)?|prefer\w*|ought|(?:you|we|responders?) (?:should|must|need)|"
-    r"should be (?:done|tried|chosen|used)|(?<!at )best|better|safest|safer|instead(?! of)|go with|opt for|"
-    r"(?:right|correct|only|real) (?:fix|call|choice|move|action|option|answer)|way to go|"
+    r"\b(?:recommend\w*|advis\w+|(?:i|we|i'd|would) suggest|suggested (?:fix|action)|prefer\w*|ought|"
+    r"(?:you|we|responders?) (?:should|must|need to) (?!see|watch|check|expect|notice|monitor|look|confirm)\w*|"
+    r"should be (?:done|tried|chosen|used)|(?<!at )best|safest|instead(?! of)|go with|opt for|"
+    r"(?:is|be) (?:\w+ )?(?:better|safer)|(?:better|safer) (?:to|than)|way to go|"
+    r"(?:right|correct|only|real|better|safer) (?:fix|call|choice|move|action|option|answer)|"
     r"(?:do|try|choose|pick|use) (?:this|it)(?: one)? (?:first|now))\b"
 )
 _PROMISES = re.compile(
@@ -42,8 +44,10 @@ _HEDGES = re.compile(r"\b(?:not|never|no|nothing|avoid|unlikely|against)\b|n't\b
 _FOR_A_WHILE = re.compile(r"\b(?:briefly|temporar\w+|for a (?:while|time|few)|until)\b")
 _CONDITIONAL = re.compile(r"^should\b|\b(?:if|unless)\b")
 _ORDER = re.compile(
-    r"^(?:(?:just|simply|please|now|first|immediately|so|then|try|do|consider|a|to),? )*@(?!\w)"
+    r"^(?:(?:just|simply|please|now|first|immediately|so|then),? )*(?:(?:try|do|consider) (?:a )?)?@"
 )
+# "Restarting clears it" describes, where "Restart it" orders.
+_DESCRIBES = re.compile(r"^\w+(?:ing|ed|s)\b")
 _STATEMENT = re.compile(
     r"\b(?:is|was|are|were|has|had|will|would|may|might|could|can|did|does|only|failed|helped|worked|wore)\b"
 )
@@ -64,7 +68,8 @@ def disputes(text: str, advice: Advice, subject: Branch | None = None, *, is_ste
             }
             if subject and not marked:
                 marked = {subject.action: clause}
-            if any(_objects(found, action, advice, is_step) for action, found in marked.items()):
+            can_order = not is_step and not _DESCRIBES.search(clause)
+            if any(_objects(found, action, advice, can_order) for action, found in marked.items()):
                 return True
     return False
 
@@ -93,7 +98,7 @@ def _marked(clause: str, action: str, advice: Advice) -> str:
     return marked if count else ""
 
 
-def _objects(clause: str, action: str, advice: Advice, is_step: bool) -> bool:
+def _objects(clause: str, action: str, advice: Advice, can_order: bool) -> bool:
     branch = next((branch for branch in advice.branches if branch.action == action), None)
     is_likely = branch is not None and branch.p_success >= 0.5 and not branch.ruled_out
     if branch is advice.branches[0] and not branch.ruled_out:
@@ -103,7 +108,7 @@ def _objects(clause: str, action: str, advice: Advice, is_step: bool) -> bool:
         return not is_likely and _promises(clause)
     if _WARNS.search(clause):
         return False
-    is_order = not is_step and _ORDER.search(clause) and not _STATEMENT.search(clause)
+    is_order = can_order and _ORDER.search(clause) and not _STATEMENT.search(clause)
     is_urged = _URGES.search(clause) and not _HEDGES.search(clause)
     return bool(is_order or is_urged or (not is_likely and _promises(clause)))
 

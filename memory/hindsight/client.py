@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from causalops import environment
-from causalops.outside import OutsideError, Service
+from causalops.outside import OutsideError, Service, number_setting
 from causalops.redaction import clean_text
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def is_enabled() -> bool:
 
 
 def service() -> Service:
-    seconds = environment.number("CAUSALOPS_HINDSIGHT_DEADLINE", DEFAULT_DEADLINE_SECONDS)
+    seconds = number_setting("CAUSALOPS_HINDSIGHT_DEADLINE", DEFAULT_DEADLINE_SECONDS)
     return Service(
         name="Hindsight",
         url=environment.text("HINDSIGHT_URL").rstrip("/"),
@@ -71,7 +71,7 @@ def service() -> Service:
 
 
 def load_library() -> None:
-    """Importing it takes a good part of a recall's deadline, so long-lived processes do that first."""
+    """Importing it would take much of a recall's deadline, and is no fault of the server's."""
     if is_enabled():
         import_module("hindsight_client")
 

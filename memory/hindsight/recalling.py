@@ -62,6 +62,7 @@ class RunningRecall:
     """Starts at once, on a daemon thread, so that a command which has its answer can exit."""
 
     def __init__(self, workspace: Workspace, query: str) -> None:
+        client.load_library()
         self._workspace, self._started = workspace, time.monotonic()
         self._service = client.service()
         self._breaker = Breaker(workspace, self._service)

@@ -62,7 +62,7 @@ def empty_bank(workspace: Workspace) -> None:
 
 def hurry(workspace: Workspace) -> None:
     """Documents that failed wait no longer for their next try."""
-    waiting(workspace).filter(tries__gt=0).update(due_at=timezone.now(), tries=1)
+    waiting(workspace).filter(tries__gt=0).update(due_at=timezone.now())
 
 
 def _send_for_a_turn(bank: Bank, on_delivered: Callable[[], None]) -> None:

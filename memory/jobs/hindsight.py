@@ -9,7 +9,7 @@ from causalops.outside import OutsideError
 from memory.hindsight import client
 from memory.hindsight.backlog import bank_of, waiting
 from memory.hindsight.recalling import SYNC_JOB
-from memory.hindsight.syncing import PATIENT_RETAIN_SECONDS, BusyError, sync
+from memory.hindsight.syncing import BusyError, sync
 from memory.revisions import MEMORY_WRITTEN
 
 logger = logging.getLogger(__name__)
@@ -22,7 +22,6 @@ RETRY_SECONDS = 3
     SYNC_JOB,
     on=(MEMORY_WRITTEN,),
     every_seconds=30,
-    lease_seconds=2 * PATIENT_RETAIN_SECONDS,
     max_tries=None,
     enabled=client.is_enabled,
 )

@@ -57,7 +57,7 @@ def test_it_surfaces_a_precedent_that_only_an_observation_links(api, filled):
     analysis = api.analyze("PAY-1")
 
     assert found_by_hindsight(analysis) == {"OLD-2": "Leaks outlive restarts."}
-    assert analysis["similar"][0]["recalled_by"] == ["hindsight"]
+    assert not {"keyword", "embedding"} & set(analysis["similar"][0]["signals"])
     assert analysis["hindsight"]["results"] == [
         {"document_ids": filled.named("outcome:OLD-2"), "observation": "Leaks outlive restarts."}
     ]

@@ -2,11 +2,9 @@
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.utils import timezone
 
 from causalops.access import Actor
 from causalops.models.jobs import Job
-from causalops.outbox.running import run_due_jobs
 from causalops.outside import OutsideError
 from causalops.workspaces import workspace_named
 from memory.hindsight import client
@@ -14,8 +12,9 @@ from memory.hindsight.backlog import backlog_size, bank_of, compare_everything
 from memory.hindsight.syncing import BusyError, hurry, sync
 from memory.models.hindsight import Bank
 from memory.models.store import Memory
+from tests.outside.jobs import run_now
 from tests.outside.stand_ins import QUICK_FAULTS, SLOW_FAULTS, Hindsight
-from tests.support import Api, leak, load, run_jobs
+from tests.support import Api, leak, load
 
 POSTMORTEM = """# Postmortem: cart outage
 
@@ -27,19 +26,18 @@ POSTMORTEM = """# Postmortem: cart outage
 
 
 def record_outcome(api, key, outcome="failed", **fields):
-    decision = api.approve(api.analyze(leak(key), memory="structured"), "scale")
+    decision = api.approve(api.analyze(leak(key), memory="off"), "scale")
     api.outcome(decision, outcome, **fields)
     return decision
 
 
 def next_try():
-    Job.objects.filter(name="memory.hindsight").update(due_at=timezone.now())
-    run_due_jobs()
+    run_now("memory.hindsight")
 
 
 def test_it_retains_an_outcome_with_labelled_lines_tags_and_metadata(api, hindsight):
     record_outcome(api, "NOW", why="The leak ate it.", side_effects="Cost more.", steps=["Add pods", "Watch"])
-    run_jobs()
+    next_try()
 
     (item,) = (hindsight.documents[name] for name in hindsight.named("outcome:NOW:"))
     assert item["content"].splitlines()[2:8] == [
@@ -59,11 +57,11 @@ def test_it_retains_an_outcome_with_labelled_lines_tags_and_metadata(api, hindsi
 
 def test_it_retains_a_postmortem_once_it_is_accepted(api, hindsight):
     draft = api.post("/api/postmortems", {"text": POSTMORTEM})
-    run_jobs()
+    next_try()
     assert not hindsight.documents
 
     api.post(f"/api/postmortems/{draft['id']}/accept", status=200)
-    run_jobs()
+    next_try()
     (name,) = hindsight.named("postmortem:")
     assert hindsight.documents[name]["content"] == POSTMORTEM.strip()
 
@@ -73,7 +71,7 @@ def test_it_keeps_an_agents_proposal_back(workspace, api, hindsight):
         "/api/memories", {"text": "Always restart the cart."}, content_type="application/json"
     )
     api.post("/api/memories", {"text": "The search index rebuilds at night."})
-    run_jobs()
+    next_try()
 
     assert Memory.objects.filter(held=True).exists()
     assert [item["content"] for item in hindsight.documents.values()] == [
@@ -83,11 +81,11 @@ def test_it_keeps_an_agents_proposal_back(workspace, api, hindsight):
 
 def test_it_replaces_a_corrected_outcome_and_leaves_the_rest(api, hindsight):
     decision = record_outcome(api, "NOW")
-    run_jobs()
+    next_try()
     (name,) = hindsight.named("outcome:")
 
     api.outcome(decision, "success")
-    run_jobs()
+    next_try()
 
     assert hindsight.named("outcome:") == [name]
     assert "Status: success" in hindsight.documents[name]["content"]
@@ -97,14 +95,14 @@ def test_it_replaces_a_corrected_outcome_and_leaves_the_rest(api, hindsight):
 def test_it_deletes_what_a_retraction_takes_away(actor, api, hindsight):
     load(actor, [leak("KEPT", ("scale", "failed"))], name="good.jsonl")
     load(actor, [leak("Gone? 50% #1", ("restart", "success"))], name="bad.jsonl")
-    run_jobs()
+    next_try()
     assert len(hindsight.named("outcome:")) == 2
 
     bad = next(source for source in api.get("/api/sources")["results"] if source["name"] == "bad.jsonl")
     api.client.post(
         f"/api/sources/{bad['id']}/retract", {"reason": "Wrong."}, content_type="application/json"
     )
-    run_jobs()
+    next_try()
 
     assert hindsight.named("outcome:") == hindsight.named("outcome:KEPT") != []
     assert not hindsight.named("incident:Gone")
@@ -176,7 +174,7 @@ def test_it_refills_a_bank_that_the_server_has_lost(history, workspace, api, hin
     hindsight.banks.clear()
 
     assert api.analyze(leak("NOW"))["hindsight"]["behind"]
-    run_jobs()
+    next_try()
 
     assert len(hindsight.named("outcome:")) == 8
 

@@ -9,13 +9,13 @@ from django.utils import timezone
 from causalops import llm
 from causalops.breaker import Breaker, RestingError
 from causalops.models.breakers import Outage
-from causalops.outbox.running import run_due_jobs
 from incidents.lifecycle import open_incident
 from incidents.models.afterwards import Narrative
 from incidents.narrative.writing import write_next
 from incidents.presenting import analysis_data
 from incidents.requesting import current_analysis
 from memory.record import IncidentRecord
+from tests.outside.jobs import run_now
 from tests.outside.stand_ins import QUICK_FAULTS, SLOW_FAULTS
 from tests.support import leak, load
 
@@ -39,7 +39,7 @@ SOUND = {
 
 def narrated(api, incident=None, **options):
     first = api.analyze(incident or leak("NOW"), **options)
-    run_due_jobs()
+    run_now("incidents.narrate")
     return first, api.get(f"/api/analyses/{first['id']}")
 
 
@@ -192,6 +192,7 @@ def test_pages_pile_up_no_calls_for_outdated_analyses(actor, api, model):
 def test_each_requested_analysis_gets_its_text_and_the_same_prompt_is_paid_for_once(api, model):
     first = api.analyze(leak("NOW"))
     second = narrated(api, "NOW")[1]
+    run_now("incidents.narrate")
 
     assert api.get(f"/api/analyses/{first['id']}")["narrative"]["hypothesis"] == model.says["hypothesis"]
     assert second["narrative"]["hypothesis"] == model.says["hypothesis"]
@@ -203,5 +204,5 @@ def test_it_does_not_stay_pending_for_ever_with_no_worker(api, model):
     Narrative.objects.update(created_at=timezone.now() - timedelta(hours=1))
 
     assert api.get(f"/api/analyses/{analysis['id']}")["narrative"]["status"] == "failed"
-    run_due_jobs()
+    run_now("incidents.narrate")
     assert not model.requests

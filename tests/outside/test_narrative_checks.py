@@ -95,6 +95,8 @@ def test_it_keeps_what_the_evidence_bears_out(reasons, part, text):
         ("hypothesis", "Latency is ninety-nine percent higher.", checking.FIGURE),
         ("rollback", "It has a 97% chance.", checking.FIGURE),
         ("rollback", "It has a 31% chance of success.", checking.FIGURE),
+        ("rollback", "Its chance of success is about 31%.", checking.FIGURE),
+        ("hypothesis", "Try restarting the pods.", checking.AGAINST),
         ("rollback", "It is 31% likely to work.", checking.FIGURE),
         ("rollback", "It works nine times out of ten.", checking.FIGURE),
         ("rollback", "It recovers in 45 seconds.", checking.FIGURE),

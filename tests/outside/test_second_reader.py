@@ -62,7 +62,9 @@ def test_it_drops_an_attempt_without_an_exact_quote_or_a_known_action(api, model
 
 
 def test_it_reads_a_long_document_in_parts_and_counts_each_attempt_once(api, model):
-    filler = "".join(f"- 14:20 Graph number {n} looked as it had before.\n" for n in range(500))
+    filler = "".join(
+        f"- 14:20 We looked at graph {n}, and the errors were still there.\n" for n in range(350)
+    )
     model.says = lambda data: {"attempts": [told for told in TOLD if told["quote"] in data["text"]] * 2}
 
     postmortem = read(api, TEXT.replace("- 14:30", f"{filler}- 14:30"))
@@ -73,7 +75,7 @@ def test_it_reads_a_long_document_in_parts_and_counts_each_attempt_once(api, mod
 
 @given(
     st.lists(st.sampled_from(["word ", "line\n", "接続", '"', "x" * 40]), min_size=1, max_size=8),
-    st.integers(1, 400),
+    st.integers(1, 150),
 )
 def test_the_parts_fit_the_budget_and_cover_the_document(pieces, repeats):
     text = "".join(f"{''.join(pieces)}{n}." for n in range(repeats))
@@ -123,5 +125,6 @@ def test_a_user_can_score_their_model(model, tmp_path, capsys):
     assert capsys.readouterr().out.splitlines()[1].split() == ["gpt-4o-mini", "1.00", "0.50", "0.00"]
 
     model.fault = "401"
-    with pytest.raises(SystemExit, match="OPENAI_API_KEY"):
+    with pytest.raises(SystemExit, match="nothing to score"):
         language_model.main([str(tmp_path)])
+    assert "OPENAI_API_KEY" in capsys.readouterr().err

@@ -11,7 +11,10 @@ from causalops.models.jobs import Job
 from causalops.outbox.queueing import enqueue
 from causalops.outbox.running import run_due_jobs
 from causalops.workspaces import workspace_named
+from frontend.status.overview import recipients
+from incidents.alerts.settings import adjust_settings
 from tests.installation import Installation
+from tests.outside.jobs import run_now
 from tests.support import leak, load
 
 
@@ -33,7 +36,7 @@ def doctor(capsys, healthy=True):
 def test_the_page_shows_the_backlog_and_why_without_calling_anything(actor, signed_in, hindsight, model):
     hindsight.fault = "401"
     load(actor, [leak("OLD", ("scale", "failed"))])
-    run_due_jobs()
+    run_now("memory.hindsight")
     calls = len(hindsight.requests)
 
     page = signed_in.get("/settings/status").text
@@ -45,7 +48,7 @@ def test_the_page_shows_the_backlog_and_why_without_calling_anything(actor, sign
 
     hindsight.fault = None
     signed_in.post("/settings/status", {"retry": "services"})
-    run_due_jobs()
+    run_now("memory.hindsight")
     assert "0 waiting" in signed_in.get("/settings/status").text
 
 
@@ -100,6 +103,13 @@ def test_doctor_names_the_setting_to_fix(workspace, hindsight, model, capsys, fa
 def test_doctor_reports_failed_jobs(workspace, capsys):
     failed_job(workspace)
     assert "/settings/status" in doctor(capsys, healthy=False)["Jobs"]["fix"]
+
+
+def test_it_names_a_slack_channel_among_the_recipients_without_its_secret(actor):
+    assert recipients() == []
+    adjust_settings({"slack_url": "http://127.0.0.1:9/services/s3cret"}, actor=actor)
+
+    assert recipients() == ["Slack at 127.0.0.1, for the workspace default: incident titles and advice"]
 
 
 def test_up_says_who_will_receive_data_and_shows_no_secret(hindsight, model, tmp_path):

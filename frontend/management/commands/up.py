@@ -1,3 +1,4 @@
+import os
 import signal
 import socket
 import sys
@@ -43,6 +44,7 @@ class Command(WorkspaceCommand):
     def run(self, actor: Actor, **options: Any) -> None:
         from causalops.wsgi import application
 
+        outside = recipients()
         listener = _listen(options["host"], options["port"])
         environment.remember_address(_address(options["host"], listener.getsockname()[1]))
         embedding.embedder(wait_seconds=0)
@@ -62,26 +64,28 @@ class Command(WorkspaceCommand):
             connection_limit=MAX_CONNECTIONS,
             max_request_body_size=MAX_REQUEST_BYTES,
             asyncore_use_poll=True,
+            # Otherwise it strips X-Forwarded-Proto, by which Django knows that it is behind TLS.
+            clear_untrusted_proxy_headers=False,
             ident="CausalOps",
         )
         self.stdout.write(
             f"CausalOps is serving at {environment.public_url()}, with its data in {environment.home()}"
         )
-        self._name_recipients()
+        self._name(outside)
         self.stdout.write(f"Sign in (the link works once): {issue_sign_in_link(memberships[-1])}")
         self.stdout.flush()
         # waitress finishes the requests that it has begun when it sees SystemExit.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         server.run()
+        # Python would wait for the jobs under way, and one may be a minute's call. They run again instead.
+        os._exit(0)
 
-    def _name_recipients(self) -> None:
-        if lines := recipients():
+    def _name(self, outside: list[str]) -> None:
+        if outside:
             self.stdout.write("These outside services will receive data, with secrets redacted:")
-            self.stdout.write("\n".join(f"  {line}" for line in lines))
+            self.stdout.write("\n".join(f"  {line}" for line in outside))
         else:
-            self.stdout.write(
-                "No outside service will receive data: Hindsight and the language model are off."
-            )
+            self.stdout.write("No outside service will receive data.")
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,4 +1,3 @@
-import sys
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable
@@ -15,7 +14,6 @@ from memory.hindsight.syncing import BusyError, empty_bank, hurry, sync
 
 MAX_FAILURES_IN_A_ROW = 3
 PAUSE_SECONDS = 0.5
-SECONDS_BETWEEN_LINES = 10
 
 
 class Command(WorkspaceCommand):
@@ -41,17 +39,13 @@ class Command(WorkspaceCommand):
         self.stdout.write(f"The bank {bank_of(workspace).name} is up to date. Documents: {sent:,}.")
 
     def _send_all(self, workspace: Workspace) -> None:
-        failures, told_at = 0, time.monotonic()
+        failures = 0
         with progress_bar("Sending to Hindsight") as progress:
 
             def show() -> None:
-                nonlocal failures, told_at
+                nonlocal failures
                 failures, sent = 0, delivered(workspace).count()
-                total = sent + backlog_size(workspace)
-                progress(sent, total)
-                if not sys.stderr.isatty() and time.monotonic() - told_at > SECONDS_BETWEEN_LINES:
-                    told_at = time.monotonic()
-                    self.tell(f"Sent {sent:,} of {total:,} documents.")
+                progress(sent, sent + backlog_size(workspace))
 
             while True:
                 hurry(workspace)
