@@ -21,7 +21,7 @@ _NAMES = {
 }
 _URGES = re.compile(
     r"\b(?:recommend\w*|advis\w+|(?:i|we|i'd|would) suggest|suggested (?:fix|action)|prefer\w*|ought|"
-    r"(?:you|we|responders?) (?:should|must|need to) (?!see|watch|check|expect|notice|monitor|look|confirm)\w*|"
+    r"(?:you|we|responders?) (?:should|must|need to)(?! (?:see|watch|check|expect|notice|monitor|look|confirm))|"
     r"should be (?:done|tried|chosen|used)|(?<!at )best|safest|instead(?! of)|go with|opt for|"
     r"(?:is|be) (?:\w+ )?(?:better|safer)|(?:better|safer) (?:to|than)|way to go|"
     r"(?:right|correct|only|real|better|safer) (?:fix|call|choice|move|action|option|answer)|"
