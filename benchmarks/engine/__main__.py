@@ -86,8 +86,8 @@ def _print_head(columns: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure the engine on simulated worlds.")
     parser.add_argument("table", choices=["targets", "shapes", "novelty"])
-    parser.add_argument("--worlds", type=int, default=20)
-    parser.add_argument("--incidents", type=int, default=100, help="new incidents judged in each world")
+    parser.add_argument("--worlds", type=int, default=10)
+    parser.add_argument("--incidents", type=int, default=50, help="new incidents judged in each world")
     parser.add_argument("--first-seed", type=int, default=FIRST_REPORTED_SEED)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.worlds)

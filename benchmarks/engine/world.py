@@ -106,7 +106,7 @@ class World:
         spoilers = max(1, round(count * shape.spoiled_share))
         first_spoiler = self.symptom_count + pool
         # Mechanisms, by whether the spoiler holds, by signs.
-        rates = np.full((count, 2, first_spoiler + spoilers + shape.noise_tags), shape.stray_rate)
+        rates = np.full((count, 2, first_spoiler + spoilers + shape.noise_tags), float(shape.stray_rate))
         rates[:, :, first_spoiler + spoilers :] = shape.noise_rate * random.uniform(
             0.4, 1.6, shape.noise_tags
         )

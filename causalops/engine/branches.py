@@ -181,7 +181,7 @@ def _toward(chances: Floats, other: tuple[float, float, float], share: float) ->
 def _on_target(chances: Floats, target: str, cited: list[Cited]) -> Floats:
     """Restarting the database is not restarting the pods: failures elsewhere count for less."""
     here, elsewhere = np.zeros(3), np.zeros(3)
-    for past, trial in cited:
+    for past, trial in (pair for pair in cited if pair[1].attempt.target):
         named = terms.name(trial.attempt.target)
         if named == terms.name(target):
             here[trial.outcome] += trial.weight

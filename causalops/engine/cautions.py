@@ -7,7 +7,7 @@ from causalops.engine.advice import NotWhen
 from causalops.engine.model import Model
 from causalops.engine.playbook import CAUTIONS
 from causalops.engine.query import Query
-from causalops.engine.reasoning import ALIKE, UNLIKE, Belief
+from causalops.engine.reasoning import Belief
 from causalops.engine.rules import contrasts
 from causalops.engine.values import Context, Rule
 from causalops.engine.wording import sentence
@@ -71,10 +71,9 @@ def _stated(action: str, query: Query, belief: Belief, context: Context) -> Iter
         for condition in rule.not_when:
             text = sentence(rule.text) or f"A team rule says not to when “{condition}” holds."
             yield _rule(query, condition, "stated", text), rule.weight >= BINDING_WEIGHT
-    kin = [query.profile, *(member for member, say in belief.bearing if say >= 0.25)]
-    kin += [match.profile for match in belief.matches if match.likeness >= (ALIKE + UNLIKE) / 2]
-    for case in {member.key: member.case for member in kin}.values():
-        for attempt in case.attempts:
+    for member in (query.profile, *belief.forbidding):
+        case = member.case
+        for attempt in member.forbidding:
             for condition in attempt.not_when if attempt.action == action else ():
                 text = f"{case.key or 'This incident'} says not to when “{condition}” holds."
                 cited = NotWhen(

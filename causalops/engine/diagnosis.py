@@ -20,7 +20,7 @@ RECORDED_SHARE = 0.7
 # Of a new mechanism's own signs, the share that the history has never seen at all.
 UNHEARD_OF_SHARE = 0.5
 # A new look-alike keeps most of its family's signs, few of one member's, and brings some of its own.
-KEEPS_FAMILY_SIGN, KEEPS_OWN_SIGN, BRINGS_SHARE = 0.9, 0.25, 0.35
+KEEPS_FAMILY_SIGN, KEEPS_OWN_SIGN, BRINGS_SHARE = 0.9, 0.06, 0.35
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Diagnosis:
     membership: NDArray[np.uint8]
     # How much of a usual report this incident offers the model, from 0 to 1.
     fullness: float
+    # Whether it fits the known mechanisms worse than nearly all past incidents did.
+    is_outlier: bool = False
 
     @property
     def probabilities(self) -> Floats:
@@ -52,17 +54,30 @@ def membership(history: History, model: Model) -> NDArray[np.uint8]:
 
 def members(history: History, shares: NDArray[np.uint8]) -> list[Member]:
     """The most recent cases of one mechanism, newest first."""
-    rows = history.best_rows(shares >= MIN_MEMBERSHIP, MAX_MEMBERS)
+    rows = history.latest_rows(shares >= MIN_MEMBERSHIP, MAX_MEMBERS)
     return list(zip(history.at(rows), (shares[rows] / 255).tolist(), strict=True))
 
 
 def diagnose(query: Query, history: History, model: Model) -> Diagnosis:
     shares = membership(history, model)
     prior = _current_rates(history, shares)
-    present = _present(query, model)
-    fullness = _fullness(query, model, present)
     if not prior.any():
-        return Diagnosis(np.append(np.full(len(prior), -np.inf), 0.0), shares, fullness)
+        return Diagnosis(np.append(np.full(len(prior), -np.inf), 0.0), shares, _fullness(query, model))
+    known, new = _log_likelihoods(query, model, prior)
+    rate = model.new_mechanism_rate
+    scores = np.append(known + np.log(1 - rate), new + np.log(rate))
+    is_outlier = new - np.logaddexp.reduce(known) > model.outlier_strangeness
+    return Diagnosis(scores, shares, _fullness(query, model), bool(is_outlier))
+
+
+def strangeness(query: Query, model: Model) -> float:
+    """The log of how much better a new mechanism would explain the signs than the known ones do."""
+    known, new = _log_likelihoods(query, model, model.sizes)
+    return float(new - np.logaddexp.reduce(known))
+
+
+def _log_likelihoods(query: Query, model: Model, prior: Floats) -> tuple[Floats, float]:
+    present, fullness = _present(query, model), _fullness(query, model)
     with np.errstate(divide="ignore"):
         log_prior = np.log(prior / prior.sum())
     by_token, as_stray = _token_evidence(query, model, present, fullness)
@@ -72,13 +87,11 @@ def diagnose(query: Query, history: History, model: Model) -> Diagnosis:
     stranger = (as_stray + as_own).sum() + brought
     as_own, brought = _own_signs(query, model, present, fullness, BRINGS_SHARE)
     keeps = np.where(model.belongs.sum(axis=0) > 1, KEEPS_FAMILY_SIGN, KEEPS_OWN_SIGN)
-    keeps = np.where(np.isin(model.kinds, LISTED_KINDS), keeps, 0.6)
+    keeps = np.where(model.listed, keeps, 0.6)
     look_alike = np.log(keeps * np.exp(by_token) + (1 - keeps) * np.exp(as_stray + as_own)).sum(axis=1)
     look_alike += log_prior + np.log(0.7 * np.exp(by_metric) + 0.3).sum(axis=1)
     look_alike += brought
-    new = np.logaddexp(stranger, np.logaddexp.reduce(look_alike)) - np.log(2)
-    rate = model.new_mechanism_rate
-    return Diagnosis(np.append(known + np.log(1 - rate), new + np.log(rate)), shares, fullness)
+    return known, float(np.logaddexp(stranger, np.logaddexp.reduce(look_alike)) - np.log(2))
 
 
 def _present(query: Query, model: Model) -> list[int]:
@@ -89,10 +102,10 @@ def _present(query: Query, model: Model) -> list[int]:
     return sorted({model.column_of[token] for token in tokens if token in model.column_of})
 
 
-def _fullness(query: Query, model: Model, present: list[int]) -> float:
-    worth = np.isin(model.kinds, LISTED_KINDS) * model.token_weights * (0.2 + model.telling)
+def _fullness(query: Query, model: Model) -> float:
+    worth = model.listed * model.token_weights * (0.2 + model.telling)
     measured = len({name for name, _ in query.profile.metrics}.intersection(model.metrics))
-    offered = worth[present].sum() + len(query.strange) + 0.5 * measured
+    offered = worth[_present(query, model)].sum() + len(query.strange) + 0.5 * measured
     usual = worth @ model.base_rates + 0.5 * min(len(model.metrics), 3)
     return float(min(1.0, offered / max(0.6 * usual, 1.0)))
 
@@ -154,7 +167,7 @@ def _current_rates(history: History, shares: NDArray[np.uint8]) -> Floats:
     """How often each mechanism occurs these days, allowing that its rate may have changed once."""
     from scipy.special import betaln
 
-    rows = history.best_rows(history.alive, RECENT_CASES)
+    rows = history.latest_rows(history.alive, RECENT_CASES)
     running = np.cumsum(shares[:, rows], axis=1, dtype=np.int64) / 255
     total, cases = running[:, -1:], len(rows)
     cuts = np.unique(np.ceil(np.linspace(0, cases, 14)[1:]).astype(int))
@@ -165,5 +178,6 @@ def _current_rates(history: History, shares: NDArray[np.uint8]) -> Floats:
     # The last cut is the whole window: no change.
     weights = softmax(evidence + np.log(np.where(cuts == cases, 0.95, 0.05 / len(cuts))))
     recent = (weights * since / cuts).sum(axis=1)
-    ever = np.array([(row * history.alive).sum(dtype=np.uint32) for row in shares]) / 255
+    dead = np.flatnonzero(~history.alive)
+    ever = (shares.sum(axis=1, dtype=np.uint32) - shares[:, dead].sum(axis=1, dtype=np.uint32)) / 255
     return np.where(ever > 0.3, 0.97 * recent + 0.03 * ever / len(history), 0.0)

@@ -6,18 +6,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from causalops.engine import general, grouping, rules
+from causalops.engine import diagnosis, general, grouping, rules
 from causalops.engine.history import History
 from causalops.engine.mixture import Labels, Mixture
 from causalops.engine.model import Floats, Model, softmax
 from causalops.engine.outcomes import DEFAULT_ROLES, log_evidence, role_prior
-from causalops.engine.profile import RESULT, SUCCESS, Profile
+from causalops.engine.profile import CAUSE, RESULT, SUCCESS, TAG, Profile
+from causalops.engine.query import Query
 from causalops.engine.synonyms import find_synonyms
 from causalops.engine.table import tabulate
 from causalops.engine.values import BUILTIN_ACTIONS, Hit, NearTerms
 from causalops.engine.weighting import Weights, weigh
 
 SEED = 0
+MIN_CASES_FOR_OUTLIERS = 160
+MAX_STRANGENESS_CHECKS = 300
+OUTLIER_SHARE = 0.05
+MIN_OUTLIER_STRANGENESS = 0.5
 MAX_FITTED_CASES = 4_000
 MAX_SPOILERS = 200
 MAX_PLAYBOOK_CHECKS = 40
@@ -49,6 +54,8 @@ def fit(
         synonyms=tuple(sorted(synonyms.items())),
     )
     model = _with_action_priors(model, profiles, labels)
+    if len(profiles) >= MIN_CASES_FOR_OUTLIERS:
+        model = replace(model, outlier_strangeness=_outlier_strangeness(model, profiles))
     return (
         replace(model, spoilers=_spoilers(history, model)) if len(history) <= 2 * MAX_FITTED_CASES else model
     )
@@ -77,7 +84,7 @@ def _describe(mixture: Mixture, labels: Labels, weights: Weights) -> Model:
     means, spreads = mixture.normals(tally.measured, tally.sums)
 
     listed = len(mixture.mentions.stray)
-    lone = np.count_nonzero(np.bincount(labels) == 1)
+    lone = int(np.count_nonzero(np.bincount(labels) == 1))
     return Model(
         tokens=tuple(table.tokens[column] for column in named),
         base_rates=_short(table.base_rates[named]).clip(1e-6, 0.999),
@@ -157,6 +164,20 @@ def _with_action_priors(model: Model, profiles: list[Profile], labels: Labels) -
         untried_fix_rate=round(1.15 * untried / total, 4),
         playbook_weight=round(float(softmax(scores) @ weights), 4),
     )
+
+
+def _outlier_strangeness(model: Model, profiles: list[Profile]) -> float:
+    scores = []
+    for profile in profiles[-MAX_STRANGENESS_CHECKS:]:
+        at_first_sight = replace(
+            profile, tokens=tuple(token for token in profile.tokens if token[0] != CAUSE)
+        )
+        strange = tuple(tag for tag in profile.tags if TAG + tag not in model.column_of)
+        query = Query(at_first_sight, frozenset(profile.tags), frozenset(profile.absent), (), strange, {}, {})
+        scores.append(diagnosis.strangeness(query, model))
+    # The model was fitted to these very cases, so new ones will seem a little stranger.
+    optimism = 8 * len(model.sizes) / len(profiles)
+    return round(max(MIN_OUTLIER_STRANGENESS, float(np.quantile(scores, 1 - OUTLIER_SHARE)) + optimism), 4)
 
 
 def _spoilers(history: History, model: Model) -> tuple[tuple[str, str, tuple[int, ...]], ...]:

@@ -27,7 +27,7 @@ class History:
         )
 
     def __len__(self) -> int:
-        return sum(int(np.count_nonzero(alive)) for _, alive in self._parts)
+        return sum(self._living_counts)
 
     def __contains__(self, key: object) -> bool:
         return isinstance(key, str) and self.profile(key) is not None
@@ -80,6 +80,10 @@ class History:
         return np.concatenate([alive for _, alive in self._parts])
 
     @cached_property
+    def _living_counts(self) -> list[int]:
+        return [int(np.count_nonzero(alive)) for _, alive in self._parts]
+
+    @cached_property
     def times(self) -> NDArray[np.float64]:
         return self.column(lambda segment: segment.times)
 
@@ -99,18 +103,35 @@ class History:
         return np.concatenate([segment.rows_with(token) + start for segment, start in parts], dtype=np.intp)
 
     def frequency(self, token: str) -> int:
-        return sum(int(np.count_nonzero(alive[segment.rows_with(token)])) for segment, alive in self._parts)
+        total = 0
+        for (segment, alive), living in zip(self._parts, self._living_counts, strict=True):
+            rows = segment.rows_with(token)
+            total += (
+                len(rows) if living == len(alive) or not len(rows) else int(np.count_nonzero(alive[rows]))
+            )
+        return total
 
     def best_rows(self, scores: NDArray[Any], count: int) -> NDArray[np.intp]:
         """The live rows with the highest positive scores, best first, and the most recent among equals."""
         rows = np.flatnonzero((scores > 0) & self.alive)
         if len(rows) > count:
-            floor = np.partition(scores[rows], -count)[-count]
-            above, level = rows[scores[rows] > floor], rows[scores[rows] == floor]
-            wanted = count - len(above)
-            times = self.times[level]
-            rows = np.concatenate([above, level[times >= np.partition(times, -wanted)[-wanted]]])
-        return rows[np.lexsort((self._tiebreaks[rows], self.times[rows], scores[rows]))[::-1][:count]]
+            held = scores[rows]
+            floor = np.partition(held, -count)[-count]
+            above = rows[held > floor]
+            rows = np.concatenate([above, self._latest(rows[held == floor], count - len(above))])
+        return rows[np.lexsort((self._tiebreaks[rows], self.times[rows], scores[rows]))[::-1]]
+
+    def latest_rows(self, wanted: NDArray[np.bool_], count: int) -> NDArray[np.intp]:
+        """The most recent of the live rows that are wanted, newest first."""
+        return self._latest(np.flatnonzero(wanted & self.alive), count)
+
+    def _latest(self, rows: NDArray[np.intp], count: int) -> NDArray[np.intp]:
+        if len(rows) > count:
+            times = self.times[rows]
+            rows = rows[times >= np.partition(times, -count)[-count]]
+        if len(rows) > 2 * count and (self.times[rows] == self.times[rows[0]]).all():
+            rows = rows[np.argpartition(self._tiebreaks[rows], -count)[-count:]]
+        return rows[np.lexsort((self._tiebreaks[rows], self.times[rows]))[::-1][:count]]
 
     def at(self, rows: NDArray[np.intp]) -> list[Profile]:
         segments, starts = self.segments, self._starts

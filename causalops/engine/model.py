@@ -64,6 +64,8 @@ class Model:
     playbook_weight: float = 0.7
     new_mechanism_rate: float = 0.5
     new_tags_per_case: float = 1.0
+    # A strangeness that few of the history's own incidents reach. A short history cannot tell.
+    outlier_strangeness: float = 1000.0
     # How much better than the base rates it predicted held-out cases, from 0 to 1.
     skill: float = 0.0
     recall_weight: float = 1.0
@@ -110,6 +112,10 @@ class Model:
         return np.array([token[0] for token in self.tokens], dtype=str)
 
     @cached_property
+    def listed(self) -> NDArray[np.bool_]:
+        return np.isin(self.kinds, LISTED_KINDS)
+
+    @cached_property
     def token_weights(self) -> Floats:
         weight_of = dict(zip(SIGN_KINDS, self.kind_weights, strict=True)) | {
             CAUSE: 1.0,
@@ -125,7 +131,7 @@ class Model:
 
     @cached_property
     def if_unmentioned(self) -> Floats:
-        listed = np.isin(self.kinds, LISTED_KINDS)
+        listed = self.listed
         return np.log((1 - self.rates * listed) / (1 - self.base_rates * listed)) * self.token_weights
 
     def standardise(self, metric: int, values: Floats) -> Floats:

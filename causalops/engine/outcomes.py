@@ -7,7 +7,7 @@ coincidence among many tags earns little, and an action that nobody tried keeps 
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -65,7 +65,12 @@ class Situation:
     synonyms: Mapping[str, str]
     holds: frozenset[str] = frozenset()
     absent: frozenset[str] = frozenset()
-    tonight: Sequence[Trial] = field(default=())
+    tonight: Sequence[Trial] = ()
+
+    @property
+    def base_chances(self) -> Floats:
+        """Actions by outcomes, before any attempt."""
+        return role_prior(self.fix_chances) @ (DEFAULT_ROLES / DEFAULT_ROLES.sum(axis=1, keepdims=True))
 
     def likelihood(self, chances: Floats) -> Floats:
         """Of tonight's outcomes, for any stack of tables of actions by outcomes."""

@@ -44,6 +44,8 @@ class Profile:
     metrics: tuple[tuple[str, float], ...]
     trials: tuple[Trial, ...]
     tokens: tuple[str, ...]
+    # The attempts that carry a person's "not when".
+    forbidding: tuple[Attempt, ...]
 
     @property
     def key(self) -> str:
@@ -104,6 +106,7 @@ def profile(case: Case, now: float | None = None) -> Profile:
         absent=tuple(sorted(absent)),
         metrics=tuple(sorted(metrics.items())),
         trials=trials,
+        forbidding=tuple(attempt for attempt in case.attempts if attempt.not_when),
         tokens=tuple(sorted(map(sys.intern, set(tokens)))),
     )
 

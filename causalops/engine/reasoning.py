@@ -25,6 +25,8 @@ UNLIKE, ALIKE = 0.22, 0.62
 PLAYBOOK_STRENGTH = 5.0
 # With less familiarity than this there is no precedent.
 WEAK_FAMILIARITY = 0.45
+OUTLIER_FAMILIARITY = 0.4
+PROVEN_COMPETENCE = 0.6
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,16 @@ class Belief:
                 says[member.key] = says.get(member.key, 0.0) + account.probability * share
                 cases[member.key] = member
         found = [(cases[key], say) for key, say in says.items()]
-        return sorted(found, key=lambda member: (-member[1], -member[0].time, member[0].key))
+        return sorted(found, key=lambda member: -member[1])
+
+    @cached_property
+    def forbidding(self) -> list[Profile]:
+        """Past incidents of this kind in which a person said when not to do something."""
+        kin = [member for member, say in self.bearing if member.forbidding and say >= 0.25]
+        kin += [
+            m.profile for m in self.matches if m.profile.forbidding and m.likeness >= (ALIKE + UNLIKE) / 2
+        ]
+        return list({member.key: member for member in kin}.values())
 
 
 def reason(query: Query, history: History, model: Model, context: Context) -> Belief:
@@ -86,12 +97,15 @@ def reason(query: Query, history: History, model: Model, context: Context) -> Be
     accounts = [account(scale * p, members, mechanism) for mechanism, p, members in mechanisms if scale]
     accounts += [account(nearby, neighbours)] if nearby else []
     familiarity = sum(account.probability for account in accounts)
-    accounts += [_from_playbook(reading, max(1 - familiarity, 1e-3), situation) for reading in readings]
-    # An attempt in this incident is evidence about the cause.
-    weights = np.array([account.probability * account.forecast.likelihood for account in accounts])
-    shares = (weights / weights.sum()).tolist()
-    accounts = [replace(a, probability=share) for a, share in zip(accounts, shares, strict=True)]
-    return Belief(actions, accounts, matches, familiarity)
+    general_accounts = _from_playbook(readings, max(1 - familiarity, 1e-3), situation, model)
+    if familiarity > OUTLIER_FAMILIARITY and _is_outlier(found, matches, model):
+        # What history loses goes to base rates, so that its hints still order the branches.
+        kept = OUTLIER_FAMILIARITY / familiarity
+        accounts = [replace(a, probability=a.probability * kept) for a in accounts]
+        accounts.append(Account(familiarity - OUTLIER_FAMILIARITY, _guess(situation.base_chances, situation)))
+        familiarity = OUTLIER_FAMILIARITY
+    accounts += general_accounts
+    return Belief(actions, _after_tonight(accounts), matches, familiarity)
 
 
 def suspicion(
@@ -125,12 +139,20 @@ def _shares(found: Diagnosis | None, matches: list[Match], model: Model) -> tupl
     # Only a proven model, given a full report, may vouch for an incident or deny it against the nearest
     # cases.
     familiarity = competence * known + (1 - competence) * closeness
-    # A case added since the fit may be the only one of its kind, and the model cannot know of it.
-    unexplained = [match.likeness for match in matches if match.explained < 0.5]
-    newcomer = (1 - familiarity) * _closeness(max(unexplained, default=0.0)) ** 2
-    familiarity = min(familiarity + newcomer, 0.985)
+    familiarity = min(familiarity + (1 - familiarity) * _newcomer(matches), 0.985)
     learned = min(familiarity, known) * (0.2 + 0.7 * competence if closeness else 1.0)
     return learned, (familiarity - learned) * bool(closeness)
+
+
+def _newcomer(matches: list[Match]) -> float:
+    """A case added since the fit may be the only one of its kind, and the model cannot know of it."""
+    return _closeness(max((match.likeness for match in matches if match.explained < 0.5), default=0.0)) ** 2
+
+
+def _is_outlier(found: Diagnosis | None, matches: list[Match], model: Model) -> bool:
+    if found is None or model.skill * found.fullness < PROVEN_COMPETENCE:
+        return False
+    return found.is_outlier and _newcomer(matches) < 0.5
 
 
 def _with_text(found: Diagnosis, matches: list[Match], history: History, model: Model) -> Diagnosis:
@@ -199,10 +221,25 @@ def _actions(query: Query, context: Context, groups: list[list[Member]]) -> tupl
     return tuple(dict.fromkeys((*BUILTIN_ACTIONS, *named)))[:MAX_ACTIONS]
 
 
-def _from_playbook(reading: general.Reading, share: float, situation: Situation) -> Account:
-    success = reading.chances[:, SUCCESS]
+def _from_playbook(
+    readings: list[general.Reading], share: float, situation: Situation, model: Model
+) -> list[Account]:
+    # Where the playbook has foretold this team's fixes badly, its figures give way to the team's base rates.
+    usual, trust = situation.base_chances, min(1.0, 2 * model.playbook_weight)
+    return [
+        Account(share * r.probability, _guess(usual + trust * (r.chances - usual), situation), reading=r)
+        for r in readings
+    ]
+
+
+def _guess(chances: Floats, situation: Situation) -> Forecast:
+    success = chances[:, SUCCESS]
     squares = success * (success * PLAYBOOK_STRENGTH + 1) / (PLAYBOOK_STRENGTH + 1)
-    likelihood = float(situation.likelihood(reading.chances))
-    return Account(
-        share * reading.probability, Forecast(reading.chances, squares, likelihood), reading=reading
-    )
+    return Forecast(chances, squares, float(situation.likelihood(chances)))
+
+
+def _after_tonight(accounts: list[Account]) -> list[Account]:
+    """An attempt in this incident is evidence about the cause."""
+    weights = np.array([account.probability * account.forecast.likelihood for account in accounts])
+    shares = (weights / weights.sum()).tolist()
+    return [replace(account, probability=share) for account, share in zip(accounts, shares, strict=True)]

@@ -30,7 +30,7 @@ from causalops.engine.values import Context, Hit
 
 WEIGHTS = {"conditions": 0.35, "service": 0.20, "deployment": 0.15, "causal_shape": 0.20, "recency": 0.10}
 RECENCY_DAYS = 90
-SHORTLIST = 40
+SHORTLIST = 30
 MAX_HITS = 120
 MAX_STATED_RULES = 20
 MAX_SERVICE_HOPS = 3
@@ -43,12 +43,18 @@ class Match:
     relevance: float
     # How alike the two incidents are in substance: being recent or on the same service is not enough.
     likeness: float
-    parts: tuple[RelevancePart, ...]
+    # Each part's score and weight.
+    scored: dict[str, tuple[float, float]]
     hits: tuple[Hit, ...]
     # What recall made of it, the share of words in common, and how far the model accounts for it.
     recalled: float
     wording: float
     explained: float
+
+    @property
+    def parts(self) -> tuple[RelevancePart, ...]:
+        total = sum(weight for _, weight in self.scored.values())
+        return tuple(RelevancePart(n, round(s, 3), round(w / total, 3)) for n, (s, w) in self.scored.items())
 
 
 def find(
@@ -69,7 +75,8 @@ def find(
     forbidding = np.zeros(len(kinship), dtype=bool)
     for tag in query.holds:
         forbidding[history.rows_with(FORBIDS + tag)] = True
-    rows.update(history.best_rows(rough * forbidding, MAX_STATED_RULES).tolist())
+    if forbidding.any():
+        rows.update(history.best_rows(rough * forbidding, MAX_STATED_RULES).tolist())
     chosen = np.array(sorted(rows), dtype=np.intp)
     explained = found.membership[:, chosen].sum(axis=0) / 255 if found else np.zeros(len(chosen))
     matches = [
@@ -190,7 +197,6 @@ class _Scorer:
             "recall": (recalled, self.recall_weight),
         }
         total = sum(weight for _, weight in scored.values())
-        parts = tuple(RelevancePart(n, round(s, 3), round(w / total, 3)) for n, (s, w) in scored.items())
 
         likeness = max(
             _mean(scored["conditions"], scored["causal_shape"], scored["recall"]),
@@ -202,7 +208,7 @@ class _Scorer:
             past,
             round(sum(s * w for s, w in scored.values()) / total, 6),
             likeness,
-            parts,
+            scored,
             hits,
             recalled,
             text or 0.0,
@@ -231,7 +237,7 @@ class _Scorer:
     def _text(self, past: Profile) -> float | None:
         if not self.word_tokens:
             return None
-        shared = sum(self.word_tokens.get(token, 0.0) for token in past.tokens)
+        shared = sum(self.word_tokens[token] for token in past.tokens if token in self.word_tokens)
         return min(1.0, shared / sum(self.query.words.values()) / 0.8)
 
     def _metrics(self, past: Profile) -> float | None:

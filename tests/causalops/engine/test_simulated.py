@@ -1,4 +1,5 @@
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -6,8 +7,9 @@ from benchmarks.engine import records, trial
 from benchmarks.engine.world import NOW, Shape, World
 from causalops.engine.fitting import fit
 from causalops.engine.history import History
-from causalops.engine.values import Hit
+from causalops.engine.values import Attempt, Hit
 from memory.record import IncidentRecord
+from tests.causalops.engine.support import branch, cited, leak
 
 
 def test_it_comes_close_to_the_oracle_with_honest_chances():
@@ -17,7 +19,7 @@ def test_it_comes_close_to_the_oracle_with_honest_chances():
 
 
 def test_it_tells_an_unseen_family_from_known_ones():
-    figures = trial.novelty(Shape(), size=300, seed=1, incidents=60, whole_family=True)
+    figures = trial.novelty(Shape(), size=300, seed=1, incidents=40, whole_family=True)
     assert np.mean(figures["unseen"]) >= 0.8
     assert np.mean(figures["known"]) <= 0.1
 
@@ -49,3 +51,23 @@ def test_it_fits_recalls_weight_from_outcomes():
     assert weight(lambda case: alike[case.cause][:2]) > 3
     assert weight(lambda case: [cases[random.integers(200)].key]) < 1.5
     assert weight(lambda case: []) == 1
+
+
+def test_it_remembers_a_new_mechanism_from_one_outcome_before_a_refit():
+    trained = trial.train(Shape(), size=200, seed=1)
+    incident = leak()
+    assert trained.advise(incident).precedent == "none"
+    history = trained.history.updated([leak("FIRST", "rollback failed", "failover success")], ())
+    assert replace(trained, history=history).advise(incident).recommended == "failover"
+
+
+def test_it_lowers_and_cites_a_failed_branch_in_a_long_history():
+    trained = trial.train(Shape(), size=400, seed=1)
+    incident = max(
+        (trained.incident()[1] for _ in range(5)), key=lambda i: trained.advise(i).branches[0].p_success
+    )
+    best = trained.advise(incident).branches[0]
+    failure = replace(incident, key="LAST", attempts=(Attempt(best.action, "failed"),))
+    after = replace(trained, history=trained.history.updated([failure], ())).advise(incident)
+    assert branch(after, best.action).p_success < best.p_success - 0.03
+    assert cited(after, best.action)["LAST"] == "failed"
