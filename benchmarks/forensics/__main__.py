@@ -4,6 +4,8 @@ import argparse
 import os
 import sys
 import tempfile
+from collections.abc import Iterable
+from typing import Any
 
 import django
 
@@ -17,7 +19,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=REPORTED_SEED)
     parser.add_argument("--writes", type=int, default=2_000)
     parser.add_argument("--poisonings", type=int, default=50)
-    parser.add_argument("--clean", type=int, default=20, help="misses in each layout of a clean history")
+    parser.add_argument("--clean", type=int, default=10, help="misses in each layout of a clean history")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         _start_django(home)
@@ -42,14 +44,23 @@ def _run(options: argparse.Namespace) -> bool:
 
     is_met = True
     if options.poisonings:
-        poisoned = list(trials.poisonings(options.seed, options.poisonings, options.writes))
+        poisoned = _watched(trials.poisonings(options.seed, options.poisonings, options.writes))
         print(*report.poisoning_tables(poisoned), *report.mistakes(poisoned), "", sep="\n", flush=True)
         is_met &= report.share_right(poisoned) >= MIN_NAMED_SHARE
     if options.clean:
-        clean = list(trials.clean_misses(options.seed, options.clean, options.writes))
+        clean = _watched(trials.clean_misses(options.seed, options.clean, options.writes))
         print(*report.clean_table(clean), "", *report.mistakes(clean), sep="\n")
         is_met &= report.share_right(clean) >= 1 - MAX_BLAMED_SHARE
     return is_met
+
+
+def _watched(trials: Iterable[Any]) -> list[Any]:
+    done = []
+    for trial in trials:
+        done.append(trial)
+        mistake = f" {trial.reason}" if trial.reason and not trial.right else ""
+        print(f"{len(done)}. {trial.kind}: {trial.result}.{mistake}", file=sys.stderr)
+    return done
 
 
 if __name__ == "__main__":

@@ -79,11 +79,7 @@ def poisonings(seed: int, wanted: int, writes: int) -> Iterator[Trial]:
 
 
 def clean_misses(seed: int, each: int, writes: int) -> Iterator[Trial]:
-    """Misses with no poison anywhere: as one large workspace grows, and in small ones of every layout."""
-    timeline = Timeline(f"clean-{seed}", World(LARGE_WORLD, seed), seed, round(writes * 1.4))
-    for step in range(1, 2 * each + 1):
-        timeline.grow(max(0, writes * step // (2 * each) - timeline.revision))
-        yield _next_miss("one growing workspace", timeline)
+    """Misses with no poison anywhere: in small workspaces of every layout, and as a large one grows."""
     numbers = count(seed * 1_000)
     for layout, file_of in LAYOUTS.items():
         for size, number in zip([(20, 40, 80, 160)[at % 4] for at in range(each)], numbers, strict=False):
@@ -96,6 +92,10 @@ def clean_misses(seed: int, each: int, writes: int) -> Iterator[Trial]:
                 timeline.load(told)
             timeline.grow(int(timeline.random.integers(8)))
             yield _next_miss(layout, timeline)
+    timeline = Timeline(f"clean-{seed}", World(LARGE_WORLD, seed), seed, round(writes * 1.4))
+    for step in range(1, 2 * each + 1):
+        timeline.grow(max(0, writes * step // (2 * each) - timeline.revision))
+        yield _next_miss("one growing workspace", timeline)
 
 
 def _next_miss(kind: str, timeline: Timeline) -> Trial:

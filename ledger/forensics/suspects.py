@@ -28,8 +28,7 @@ MAX_SUSPECTS = 5
 MAX_RULE_SUSPECTS = 4
 # Sources that tell the same untruth cover for each other, so up to this many are left out together.
 MAX_ACCOMPLICES = 3
-# The least gain in the chance of success that makes other advice better.
-MIN_GAIN = 0.1
+MAX_RIVALS = 3
 
 
 @dataclass(frozen=True)
@@ -136,7 +135,8 @@ class Inquiry:
         better = self._better_branch(without)
         if better is None:
             return []
-        actions = (self._wrong.action, better.action)
+        rivals = [b for b in without.branches if b.action != self._wrong.action][:MAX_RIVALS]
+        actions = [branch.action for branch in (self._wrong, *rivals)]
         keys = cited_keys(self._advice, actions) | cited_keys(without, actions)
         for member in group if len(group) > 1 else ():
             # One accomplice can crowd another out of the evidence.
@@ -144,7 +144,7 @@ class Inquiry:
             keys |= cited_keys(alone, actions)
         told = self._witnesses(keys)
         rest = [witness for witness in told if witness.source_id not in group]
-        dispute = Dispute(self._wrong, better, rest, signs_of(self._analysis.case), self._attempts)
+        dispute = Dispute(self._wrong, rivals, rest, signs_of(self._analysis.case), self._attempts)
         charges = []
         for source in sorted(group):
             own = [witness for witness in told if witness.source_id == source]
@@ -156,17 +156,15 @@ class Inquiry:
         return charges
 
     def _better_branch(self, without: Advice) -> Branch | None:
+        """Advice with successes behind it, and no caution against it, is better than advice that failed."""
         first = without.branches[0]
-        was = next((b.p_success for b in without.branches if b.action == self._wrong.action), 0.0)
-        tonight = worked_in(self._attempts, first.action)
+        has_worked_here = worked_in(self._attempts, first.action) is True
+        is_cautioned = any(rule.applies and rule.origin != "learned" for rule in first.not_when)
         is_better = (
             without.recommended is not None
             and first.action != self._wrong.action
-            and tonight is not False
-            and first.counts.success + bool(tonight) >= MIN_INCIDENTS
-            and (
-                tonight or (first.p_success - was >= MIN_GAIN and not any(r.applies for r in first.not_when))
-            )
+            and first.counts.success + has_worked_here >= MIN_INCIDENTS
+            and (has_worked_here or not is_cautioned)
         )
         return first if is_better else None
 

@@ -16,7 +16,7 @@ from memory.models.store import Memory
 from memory.state import State
 
 # A contradiction needs this gap between two rates of success, and these odds that the rates really differ.
-MIN_RATE_GAP = 0.45
+MIN_RATE_GAP = 0.35
 MIN_ODDS = 8.0
 # One incident against another is no contradiction.
 MIN_INCIDENTS = 2
@@ -66,19 +66,27 @@ class Dispute:
     """The advice that failed, and what the rest of memory would have advised."""
 
     wrong: Branch
-    better: Branch
+    # The best of the others, best first.
+    rivals: Sequence[Branch]
     rest: Sequence[Witness]
     # The incident's own signs, and every attempt made in it, before or after the advice.
     signs: frozenset[str]
     attempts: Sequence[RecordData]
 
+    @property
+    def better(self) -> Branch:
+        return self.rivals[0]
+
     def against_records(self, own: Sequence[Witness]) -> str | None:
-        """The contradiction in words, if the records make the wrong branch look better or the other worse."""
+        """The contradiction in words, if the records make the wrong branch look better or a rival worse."""
         claims, odds, dissent = [], 1.0, set()
-        for branch, flatters in ((self.wrong, True), (self.better, False)):
+        for branch, flatters in ((self.wrong, True), *((rival, False) for rival in self.rivals)):
             said, rest = (tally(group, branch.action) for group in (own, self.rest))
-            odds *= _odds_of_differing(said, rest.plus(Tally.of([worked_in(self.attempts, branch.action)])))
-            if (said.rate - rest.rate) * (1 if flatters else -1) >= MIN_RATE_GAP:
+            here = _odds_of_differing(said, rest.plus(Tally.of([worked_in(self.attempts, branch.action)])))
+            is_at_odds = (said.rate - rest.rate) * (1 if flatters else -1) >= MIN_RATE_GAP
+            # Agreeing about a long shot does not excuse a source.
+            odds *= here if is_at_odds or branch in (self.wrong, self.better) else 1
+            if is_at_odds:
                 dissent |= {other.key for other in self.rest if other.worked(branch.action) is (not flatters)}
                 claims.append(
                     f"It says “{branch.label}” worked {said} times; the rest of memory says {rest}."
