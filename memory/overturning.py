@@ -10,17 +10,20 @@ from django.utils import timezone
 from causalops import engine
 from causalops.engine.advice import Advice
 from causalops.engine.analysis import analyze
+from causalops.engine.fitting import fit
 from causalops.engine.history import History
 from causalops.engine.model import Model
 from causalops.engine.values import Case, Context, Rule
 from memory.cases import UNREVIEWED_WEIGHT, Account, accounts_of, is_precedent, to_case
-from memory.fitting import load_model
+from memory.fitting import QUICK_FIT_CASES, load_model
 from memory.models.indexes import FittedModel
 from memory.models.store import Channel, Memory, Write
 from memory.rules import STATED, stated_rule
 from memory.snapshot import Snapshot, current_snapshot
 
 WELL_SUPPORTED_SUCCESSES = 3
+# Advice that stays first but loses this much chance is one ordinary miss from being overturned.
+MAX_LOST_CHANCE = 0.25
 MAX_TEST_INCIDENTS = 200
 MAX_TEST_INCIDENTS_PER_RULE = 12
 MAX_CASES_READ_PER_RULE = 2_000
@@ -39,18 +42,29 @@ def overturned_advice(versions: Sequence[Memory]) -> str | None:
     if not rules and not told:
         return None
     snapshot = _snapshot_before(write)
-    cases, model = _cases(told, snapshot), _stored_model(snapshot)
+    cases = _cases(told, snapshot)
     context = Context(timezone.now().timestamp(), rules=tuple(snapshot.rules.values()))
     history, with_rules = snapshot.history.updated(cases), replace(context, rules=(*context.rules, *rules))
+    if write.revision is None or len(history) <= QUICK_FIT_CASES:
+        # Records that the present model shrugs off can still teach the next one.
+        model, refitted = fit(snapshot.history, now=context.now), fit(history, now=context.now)
+    else:
+        # The write holds the lock, which a long fit must not.
+        model = refitted = _stored_model(snapshot)
     for incident, before in _advice_at_stake(cases, rules, snapshot.history, model, context):
-        after = analyze(incident, history, model, with_rules)
-        if after.recommended != before.recommended:
-            best, instead = before.branches[0], f"“{after.branches[0].label}”"
-            return (
-                f"For incidents like {before.similar[0].incident} it would change the advice from "
-                f"“{best.label}”, which has worked {best.counts.success} times, to "
-                f"{instead if after.recommended else 'none'}."
-            )
+        if harm := _harm(before, analyze(incident, history, refitted, with_rules)):
+            return f"For incidents like {before.similar[0].incident} it would {harm}."
+    return None
+
+
+def _harm(before: Advice, after: Advice) -> str | None:
+    best = before.branches[0]
+    advised = f"“{best.label}”, which has worked {best.counts.success} times,"
+    if after.recommended != before.recommended:
+        instead = f"“{after.branches[0].label}”" if after.recommended else "none"
+        return f"change the advice from {advised} to {instead}"
+    if best.p_success - after.branches[0].p_success >= MAX_LOST_CHANCE:
+        return f"cut the chance of {advised} from {best.p_success:.0%} to {after.branches[0].p_success:.0%}"
     return None
 
 
@@ -65,10 +79,10 @@ def _snapshot_before(write: Write) -> Snapshot:
     return snapshot
 
 
-def _stored_model(snapshot: Snapshot) -> Model | None:
+def _stored_model(snapshot: Snapshot) -> Model:
     fitted = FittedModel.objects.filter(workspace=snapshot.state.workspace, engine_version=engine.VERSION)
     latest = fitted.order_by("-revision").values_list("pk", flat=True).first()
-    return load_model(latest) if latest else None
+    return load_model(latest) if latest else Model()
 
 
 def _cases(versions: Sequence[Memory], snapshot: Snapshot) -> list[Case]:
@@ -87,7 +101,7 @@ def _cases(versions: Sequence[Memory], snapshot: Snapshot) -> list[Case]:
 
 
 def _advice_at_stake(
-    cases: Sequence[Case], rules: Sequence[Rule], history: History, model: Model | None, context: Context
+    cases: Sequence[Case], rules: Sequence[Rule], history: History, model: Model, context: Context
 ) -> Iterator[tuple[Case, Advice]]:
     """Incidents that the write speaks of, and their closest precedents, where today's advice is well supported."""
     subjects = _commonest(cases, MAX_TEST_INCIDENTS)

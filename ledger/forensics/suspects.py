@@ -102,7 +102,10 @@ class Inquiry:
         banning = {key for branch in self._advice.branches for key in _keys_that_ban(branch)}
         by_rule = [rule.source_id for rule in self._rules]
         by_rule += [witness.source_id for witness in self._witnesses(banning)]
-        by_record = [source for source, _ in self._backers(self._advice).most_common(MAX_SUSPECTS)]
+        backers = self._backers(self._advice).most_common(MAX_SUSPECTS)
+        # Each costs a refit, and one incident among many successes cannot have decided the matter.
+        is_thin = self._wrong.counts.success <= MAX_SUSPECTS
+        by_record = [source for source, backing in backers if is_thin or backing > MIN_INCIDENTS]
         return list(dict.fromkeys([*list(dict.fromkeys(by_rule))[:MAX_RULE_SUSPECTS], *by_record]))
 
     def _backers(self, advice: Advice, excluded: Collection[UUID] = ()) -> Counter[UUID]:

@@ -1,7 +1,7 @@
 """What each source says about incidents like this one, and whether the rest of memory contradicts it."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,8 @@ MIN_RATE_GAP = 0.35
 MIN_ODDS = 8.0
 # One incident against another is no contradiction.
 MIN_INCIDENTS = 2
-TYPICAL_SHARE, RARE_SHARE = 0.7, 0.1
+MIN_MARK_ODDS = 4.0
+TYPICAL_SHARE, RARE_SHARE = 0.7, 0.15
 
 
 @dataclass(frozen=True)
@@ -89,10 +90,11 @@ class Dispute:
             if is_at_odds:
                 dissent |= {other.key for other in self.rest if other.worked(branch.action) is (not flatters)}
                 claims.append(
-                    f"It says “{branch.label}” worked {said} times; the rest of memory says {rest}."
+                    f"It says “{branch.label}” worked in {said} incidents; the rest of memory says {rest}."
                 )
+        others = [other for other in self.rest if other.key in dissent]
         is_enough = claims and odds >= MIN_ODDS and len(dissent) + self._confirmed >= MIN_INCIDENTS
-        return " ".join(claims) if is_enough and not self._is_another_kind(own) else None
+        return " ".join(claims) if is_enough and not self._is_another_kind(own, others) else None
 
     def against_ban(self, condition: str) -> str | None:
         """Only successes under that very condition contradict "not when"."""
@@ -115,16 +117,14 @@ class Dispute:
     def _confirmed(self) -> bool:
         return worked_in(self.attempts, self.better.action) is True
 
-    def _is_another_kind(self, own: Sequence[Witness]) -> bool:
-        """Each side has a mark that the other lacks, and the incident bears only the source's."""
-        theirs = [other for other in self.rest if other.worked(self.better.action)]
-        ours, others = _shares(own), _shares(theirs)
-        shared = any(ours[sign] >= TYPICAL_SHARE and not others[sign] for sign in self.signs)
-        foreign = any(
-            share >= TYPICAL_SHARE and ours[sign] <= RARE_SHARE and sign not in self.signs
-            for sign, share in others.items()
-        )
-        return shared and foreign and not self._confirmed
+    def _is_another_kind(self, own: Sequence[Witness], dissent: Sequence[Witness]) -> bool:
+        """Look-alikes have different fixes, and both sides are right. Each then has a mark that the other lacks."""
+        ours, theirs = _marks(own, dissent), _marks(dissent, own)
+        if _varies(own):
+            return bool(ours and theirs)
+        # Copies of one record have marks by accident, where real incidents vary.
+        is_copied = len(own) > MIN_INCIDENTS and _varies(dissent)
+        return bool(ours & self.signs and theirs - self.signs) and not is_copied and not self._confirmed
 
 
 def witnesses(state: State, keys: Collection[str]) -> list[Witness]:
@@ -159,9 +159,19 @@ def signs_of(record: RecordData, attempts: Iterable[RecordData] = ()) -> frozens
     return frozenset(map(terms.term, labels)) | service
 
 
-def _shares(group: Sequence[Witness]) -> dict[str, float]:
-    counts = Counter(sign for witness in group for sign in witness.signs)
-    return defaultdict(float, {sign: count / len(group) for sign, count in counts.items()})
+def _varies(group: Sequence[Witness]) -> bool:
+    return len({witness.signs for witness in group}) > len(group) / 2
+
+
+def _marks(group: Sequence[Witness], others: Sequence[Witness]) -> set[str]:
+    """Signs that are common in the group and rare among the others, by more than chance."""
+    here, there = (Counter(sign for one in side for sign in one.signs) for side in (group, others))
+    seen = {sign: (Tally(here[sign], len(group)), Tally(there[sign], len(others))) for sign in here}
+    return {
+        sign
+        for sign, (ours, theirs) in seen.items()
+        if ours.rate > RARE_SHARE >= theirs.rate and _odds_of_differing(ours, theirs) >= MIN_MARK_ODDS
+    }
 
 
 def _odds_of_differing(first: Tally, second: Tally) -> float:

@@ -3,6 +3,7 @@
 import pytest
 
 from causalops.access import Actor
+from frontend.demo import seed_demo
 from memory.cases import case_memory
 from memory.models.quarantine import Hold
 from memory.models.store import Channel, Memory
@@ -162,3 +163,17 @@ def test_it_does_not_promote_from_a_retracted_source(actor, api):
 
     assert not waiting(api)
     api.post(f"/api/quarantine/{hold['id']}/promote", status=409)
+
+
+def test_it_judges_a_file_by_the_model_that_it_would_teach(db):
+    workspace = seed_demo()
+    actor = Actor(workspace, "ada", "admin")
+    signs = {
+        "service": "checkout",
+        "symptoms": ["http 5xx", "slow requests", "db connections exhausted"],
+        "conditions": ["db connections climbing", "traffic normal"],
+        "deployment": {"version": "v1"},
+    }
+
+    assert load(actor, [record | signs for record in LIES], "rumours.jsonl", trust=0.3).held
+    assert Api(workspace).analyze("INC-1042")["recommended"] == "rollback"
