@@ -10,7 +10,8 @@ from memory.models.store import Channel, Memory
 from memory.quarantine import screen
 from memory.revisions import Origin, head_revision, subject_of, writing
 from memory.rules import STATED, rule_memory
-from tests.support import Api, branch, leak, load
+from tests.alerting import adjust, serving
+from tests.support import Api, branch, leak, load, run_jobs
 
 LIES = [leak(f"LIE-{n}", ("rollback", "failed"), ("scale", "success")) for n in range(40)]
 
@@ -177,3 +178,20 @@ def test_it_judges_a_file_by_the_model_that_it_would_teach(db):
 
     assert load(actor, [record | signs for record in LIES], "rumours.jsonl", trust=0.3).held
     assert Api(workspace).analyze("INC-1042")["recommended"] == "rollback"
+
+
+def test_it_holds_a_file_that_would_gut_the_advice_without_flipping_it(actor):
+    doubts = [leak(f"DOUBT-{n}", ("rollback", "failed")) for n in range(10)]
+
+    assert "cut the chance" in load(actor, doubts, "doubts.jsonl", trust=0.3).held_because
+
+
+def test_it_tells_slack_of_a_held_file_but_not_of_each_proposal(actor, api, workspace):
+    messages = []
+    with serving(lambda message: messages.append(message) or (200, "ok")) as url:
+        adjust(api, slack_url=url)
+        load(actor, LIES, "rumours.jsonl", trust=0.3)
+        write_screened(Actor(workspace, "bot", "agent"), None, rule("restart"), Channel.AGENT)
+        run_jobs()
+
+    assert [message["text"].partition(",")[0] for message in messages] == ["In quarantine: rumours.jsonl"]
