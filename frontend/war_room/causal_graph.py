@@ -23,7 +23,7 @@ NAMES_A_RELEASE = re.compile(r"\b(release|deploy|rollout|upgrade)", re.IGNORECAS
 
 @dataclass(frozen=True)
 class Cut:
-    """What an action would do to the chain, if it went the way it most likely will."""
+    """What an action would do to the chain, if it went as expected."""
 
     action: str
     label: str
@@ -56,8 +56,14 @@ def causal_graph(case: Case, advice: Advice) -> CausalGraph:
     # Those with a record come before general advice, which is the first to be left out.
     shown = sorted(advice.branches[1:], key=lambda branch: not branch.evidence)[: MAX_ACTIONS - 1]
     for branch in (branch for branch in advice.branches if branch in (advice.branches[0], *shown)):
-        name, outcome = f"action-{branch.action}", _likeliest(branch)
-        tone = TONES[outcome] if branch.evidence or branch.ruled_out else ""
+        name, outcome = f"action-{branch.action}", _expected(branch)
+        tone = (
+            "bad"
+            if branch.ruled_out
+            else TONES[outcome]
+            if branch.warning or (outcome == "success" and branch.evidence)
+            else ""
+        )
         nodes.append(
             Node(name, branch.label, _record(branch), tone, f"#branch-{branch.action}", ACTION_COLUMN)
         )
@@ -113,7 +119,11 @@ def _blames_release(cause: Hypothesis, advice: Advice) -> bool:
     return undone or bool(NAMES_A_RELEASE.search(" ".join((cause.cause, *cause.causal_chain[:1]))))
 
 
-def _likeliest(branch: Branch) -> str:
+def _expected(branch: Branch) -> str:
+    """What has mostly worked is drawn as working, beside its chance. Anything else goes its likeliest way."""
+    counts = branch.counts
+    if counts.success > counts.temporary + counts.failed and not branch.warning:
+        return "success"
     chances = {"failed": branch.p_failed, "temporary": branch.p_temporary, "success": branch.p_success}
     return max(chances, key=chances.__getitem__)
 
@@ -147,16 +157,12 @@ def _cut(branch: Branch, outcome: str, point: str, chain: _Chain) -> Cut:
     cut = [] if outcome == "failed" else [name for name in chain.nodes if name in reached]
     in_order = sorted(chain.nodes.values(), key=lambda node: node.column or 0)
     gone, left = ([node.label for node in in_order if (node.id in cut) is is_cut] for is_cut in (True, False))
-    verb = "eased" if outcome == "temporary" else "cut"
-    does = (
-        f"ease for a while: {', '.join(gone)}"
-        if verb == "eased"
-        else f"cut: {', '.join(gone)}"
-        if gone
-        else "cut nothing"
-    )
-    basis = "" if branch.evidence else " This is general advice, with no record behind it."
+    does = {
+        "success": f"would, if it works ({percent(branch.p_success)}), cut: {', '.join(gone)}",
+        "temporary": f"would most likely only ease, for a while: {', '.join(gone)}",
+        "failed": "would most likely cut nothing",
+    }[outcome]
     leaves = f" It would leave: {', '.join(left)}." if left else ""
-    return Cut(
-        branch.action, branch.label, cut, verb, f"“{branch.label}” would most likely {does}.{leaves}{basis}"
-    )
+    basis = "" if branch.evidence else " This is general advice, with no record behind it."
+    verb = "eased" if outcome == "temporary" else "cut"
+    return Cut(branch.action, branch.label, cut, verb, f"“{branch.label}” {does}.{leaves}{basis}")

@@ -22,7 +22,9 @@ from incidents.presenting import analysis_data
 from incidents.reasoning import recorded_advice
 from incidents.records import incident_record
 from incidents.requesting import current_analysis, latest_analysis, memory_mode
+from memory.cases import accounts_of
 from memory.snapshot import current_snapshot
+from memory.state import State
 
 MAX_SUGGESTIONS = 300
 # Metrics and what is observed after an attempt change with no event to say so.
@@ -58,6 +60,9 @@ def war_room(request: HttpRequest, incident: Incident, analysis: Analysis | None
         # A template filter's argument must exist, and a record holds only what was said.
         "record": {"service": "", "description": "", "conditions": [], **record},
         "is_open": is_open,
+        "accounts": []
+        if is_open
+        else accounts_of(State.now(actor.workspace), [incident.key]).get(incident.key, []),
         "under_way": [attempt["action"] for attempt in attempts if not attempt["row"].outcome_at],
         "mode": analysis.mode if analysis else "",
         "release_lead_seconds": _release_lead_seconds(record, incident),

@@ -76,6 +76,8 @@ def test_it_keeps_hostile_text_as_text(browse, workspace, api):
         "/learning",
         "/settings/services",
         "/settings/actions",
+        "/memory",
+        "/memory/graph",
     ]
     assert problems_on(page, [*lists, f"/incidents/{quote(key)}0", f"/incidents/{quote(key)}"]) == {}
     assert page.get_by_role("heading", level=1).inner_text() == HOSTILE
