@@ -7,7 +7,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from causalops.accounts import add_member, issue_token
+from causalops.accounts import add_member
 from causalops.workspaces import workspace_named
 from frontend.war_room import view
 from incidents.models.incidents import Attempt
@@ -82,7 +82,6 @@ def test_it_lets_only_responders_decide(analysis, workspace, post, role, intent)
 
 
 def test_it_hides_another_workspaces_incident(analysis):
-    issue_token(workspace_named("other"), "eve", "admin")
     client = Client()
     client.force_login(add_member(workspace_named("other"), "eve", "admin").user)
     assert [client.get(address).status_code for address in (NOW, f"{NOW}?workspace=default")] == [404, 404]

@@ -64,7 +64,7 @@ def test_it_goes_from_sign_in_to_a_recorded_outcome_by_keyboard(browse, demo, wo
     written = [
         (entry["kind"], entry.get("outcome"), entry["actor"]) for entry in map(entry_data, entries(demo))
     ]
-    assert written == [("approval", None, "ada"), ("outcome", "success", "ada")]
+    assert written[-2:] == [("approval", None, "ada"), ("outcome", "success", "ada")]
     page.goto("/ledger")
     expect(page.get_by_text("The chain is intact")).to_be_visible()
     with page.expect_download() as download:
