@@ -29,13 +29,13 @@ class Result:
 
 def measure(corpus: Path, label: dict[str, Any]) -> Result:
     text = clean_text((corpus / "docs" / label["file"]).read_text(encoding="utf-8"))
-    started = time.perf_counter()
+    started = time.process_time()
     try:
         # The corpus names its files by date, which would give the answer away.
         record = read_postmortem(text).record
     except InvalidInputError:
         record = None
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     found = record.interventions if record else []
     truth = [Attempt(one["action"], one["outcome"], one.get("alt_action")) for one in label["interventions"]]
     return Result(
@@ -71,7 +71,7 @@ def report(results: list[Result]) -> str:
             f"Exact quotes: {sum(quotes)} of {len(quotes)} ({sum(quotes) / max(len(quotes), 1):.0%})",
             f"Start (UTC) on the labelled date: {sum(one.right_date for one in results)} of {len(results)}",
             f"Refused: {sum(one.refused for one in results)}",
-            f"Seconds per document: median {statistics.median(seconds):.3f}, slowest {max(seconds):.3f}",
+            f"Processor seconds per document: median {statistics.median(seconds):.3f}, slowest {max(seconds):.3f}",
         ]
     )
 

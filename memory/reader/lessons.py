@@ -19,6 +19,8 @@ _REASON = re.compile(
     r"\b(?:because|since (?:the|it|we)|due to|as (?:the|it) \w+ (?:was|were|had))\b([^,;.]{3,200})", re.I
 )
 _EXPLANATION = re.compile(r"\b(?:because|due to|attributed to|turn(?:s|ed) out|the reason)\b", re.I)
+_NO_REASON = re.compile(r":$|^\(|\b(?:if|believes?|explains)\b")
+_NEXT_MOVE = re.compile(r"(?<=.{20}),? so (?:we|the|I) ")
 _COST = re.compile(
     r"\b(?:side[- ]effects?|at the (?:cost|expense) of|disrupt(?:ive|ed|ing)|unfortunately|downside|collateral"
     r"|(?:also|but|however|though),? (?:\w+ ){0,2}(?:dropped|lost|deleted|wiped|logged out|signed out|broke"
@@ -40,7 +42,7 @@ _LATER = re.compile(
 def why(attempt: Attempt) -> str:
     """The result and its reason in the text's own words. An outcome that was inferred has none."""
     evidence = attempt.evidence
-    if evidence is None or not attempt.stated or evidence.words.endswith(":"):
+    if evidence is None or not attempt.stated or _NO_REASON.search(evidence.words):
         return ""
     if attempt.outcome == "success":
         return (
@@ -58,7 +60,9 @@ def why(attempt: Attempt) -> str:
         attempt.aftermath[attempt.aftermath.index(evidence) + 1 :] if evidence in attempt.aftermath else []
     )
     reasons = [one for one in following[:1] if one.entry == evidence.entry and _EXPLANATION.search(one.words)]
-    return shorten(" ".join(one.words for one in (evidence, *reasons)), MAX_REASON_CHARACTERS)
+    return shorten(
+        " ".join(_NEXT_MOVE.split(one.words)[0] for one in (evidence, *reasons)), MAX_REASON_CHARACTERS
+    )
 
 
 def _is_soon(attempt: Attempt, evidence: Sentence) -> bool:

@@ -32,7 +32,8 @@ _QUANTITY = re.compile(r"~?[\d.,]+(?:%|x|[kmgt]i?b?|m?s)?", re.I)
 
 def clean_target(phrase: str) -> str:
     words = re.split(
-        r" --?[a-z]| <| \w+ing (?:the|an?|all) | of (?=[\d.]+\w{0,2}$)", phrase.replace('"', "")
+        r" --?[a-z]| <| pending (?=\w+$)| \w+ing (?:the|an?|all) | of (?=[\d.]+\w{0,2}$)",
+        phrase.replace('"', ""),
     )[0].split()
     while words and (words[0].lower() in _EDGES or _QUANTITY.fullmatch(words[0])):
         words.pop(0)
