@@ -20,6 +20,7 @@ def memories_data(
     """In the order given, in a fixed number of queries."""
     memories = Memory.objects.select_related("write__source").defer("document").in_bulk(memory_ids)
     standing = standings(point.state, point.moment, memory_ids)
+    disputed = point.state.disputed_among(memory_ids)
     return [
         {
             **version_data(memories[pk]),
@@ -27,6 +28,7 @@ def memories_data(
             "reinforcements": standing[pk].reinforcements,
             "recalls": standing[pk].recalls,
             "archived": pk in archived,
+            "disputed": pk in disputed,
         }
         for pk in memory_ids
     ]
@@ -42,6 +44,11 @@ def version_data(memory: Memory) -> Data:
         "text": memory.text,
         "service": memory.service,
         "incident": memory.incident_key or None,
+        "happened_at": memory.data.get("started_at"),
+        "attempts": [
+            {"action": told["action"], "outcome": told["outcome"]}
+            for told in memory.data.get("interventions", ())
+        ],
         "revision": write.revision,
         "written_at": to_data(write.at),
         "written_by": write.actor,

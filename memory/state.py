@@ -50,6 +50,19 @@ class State:
         """Every link made so far. Those of a retracted source stay, since they tell what happened."""
         return Link.objects.filter(write__workspace=self.workspace, write__revision__lte=self.revision)
 
+    def contradictions(self) -> QuerySet[Link]:
+        """Those between two live memories, which nobody has settled."""
+        return self.links().filter(
+            Exists(self.live().filter(pk=OuterRef("origin"))),
+            Exists(self.live().filter(pk=OuterRef("target"))),
+            ~Exists(self.marks().filter(link=OuterRef("pk"))),
+            kind=Link.Kind.CONTRADICTS,
+        )
+
+    def disputed_among(self, memory_ids: Collection[int]) -> set[int]:
+        links = self.contradictions().filter(Q(origin__in=memory_ids) | Q(target__in=memory_ids))
+        return {pk for ends in links.values_list("origin", "target") for pk in ends}.intersection(memory_ids)
+
     def touched_since(self, other: "State") -> QuerySet[Memory]:
         """Every version that has effect in one of the two states and may not in the other."""
         return Memory.objects.filter(write__in=self._writes_between(other), held=False)

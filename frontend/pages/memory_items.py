@@ -1,5 +1,6 @@
 """One memory, the links between memories, and contradictions."""
 
+import networkx as nx
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -62,7 +63,7 @@ def graph(request: HttpRequest, actor: Actor) -> HttpResponse:
     found = walk_links(start, walk, actor=actor, max_per_memory=MAX_DRAWN_PER_MEMORY * (3 if start else 1))
     memories = {memory["id"]: memory for memory in found["memories"]}
     context = {
-        "drawing": _drawing(found, start),
+        "drawings": _drawings(found, start),
         "links": [
             (memories[one["from"]], LINK_WORDS[one["kind"]][0], memories[one["to"]]) for one in found["links"]
         ],
@@ -120,11 +121,12 @@ def _neighbours(memory: Data, found: Data) -> list[tuple[str, Data]]:
     ]
 
 
-def _drawing(found: Data, start: str) -> Drawing:
+def _drawings(found: Data, start: str) -> list[tuple[str, Drawing]]:
+    """One for each group of linked memories, so that unrelated groups sit side by side."""
     nodes = [
         Node(
             id=memory["id"],
-            label=memory["text"],
+            label=memory["text"].partition("\n")[0],
             caption=" · ".join(
                 filter(None, (memory["form"].capitalize(), memory["incident"], _fate(memory)))
             ),
@@ -137,7 +139,9 @@ def _drawing(found: Data, start: str) -> Drawing:
         Edge(one["from"], one["to"], LINK_WORDS[one["kind"]][0], LINK_TONES[one["kind"]])
         for one in found["links"]
     ]
-    return lay_out(nodes, edges)
+    linked = nx.connected_components(nx.Graph((edge.source, edge.target) for edge in edges))
+    groups = sorted(([node for node in nodes if node.id in ids] for ids in linked), key=len, reverse=True)
+    return [(f"Links of “{group[0].label[:60]}”", lay_out(group, edges)) for group in groups]
 
 
 def _fate(memory: Data) -> str:

@@ -26,6 +26,7 @@ def related_memories(search: Search) -> list[dict[str, Any]]:
             if score >= MIN_SCORES[signal]:
                 closeness[document.memory_id] = closeness.get(document.memory_id, 0) + score
     memories = Memory.objects.select_related("write__source").in_bulk(closeness)
+    disputed = snapshot.state.disputed_among(closeness.keys())
     return [
         {
             "id": str(memory.public_id),
@@ -33,6 +34,7 @@ def related_memories(search: Search) -> list[dict[str, Any]]:
             "form": memory.form,
             "text": memory.text,
             "source": memory.write.source.name,
+            "disputed": memory.pk in disputed,
         }
         for memory in sorted(memories.values(), key=lambda memory: -closeness[memory.pk])[:MAX_RELATED]
     ]

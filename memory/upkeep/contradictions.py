@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from causalops.access import Ability, Actor, system
 from causalops.errors import ConflictError
@@ -33,13 +33,7 @@ class Settlement(Shape):
 
 def open_contradictions(state: State) -> QuerySet[Link]:
     return (
-        state.links()
-        .filter(
-            Exists(state.live().filter(pk=OuterRef("origin"))),
-            Exists(state.live().filter(pk=OuterRef("target"))),
-            ~Exists(state.marks().filter(link=OuterRef("pk"))),
-            kind=Link.Kind.CONTRADICTS,
-        )
+        state.contradictions()
         .select_related("origin__write__source", "target__write__source")
         .order_by("-pk")
     )

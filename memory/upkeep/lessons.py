@@ -134,11 +134,11 @@ def _from_cases(cases: Sequence[Case]) -> str:
 
 def _record(attempts: Sequence[Attempt]) -> str:
     outcomes = Counter(attempt.outcome for attempt in attempts)
-    line = f"{describe(attempts[0].action, ()).label} worked {outcomes['success']} of {len(attempts)} times"
+    line = f"{describe(attempts[0].action, ()).label} worked {outcomes['success']} of {len(attempts)}"
     if outcomes["temporary"]:
-        line += f", and only helped for a while {outcomes['temporary']} of {len(attempts)}"
+        line += f" ({outcomes['temporary']} helped only for a while)"
     why = next((attempt.why for attempt in attempts if attempt.why and attempt.outcome != "success"), "")
-    return f"{line}. Why not: {_quoted(why)}" if why else f"{line}."
+    return f"{line}. When it did not: {_quoted(why)}" if why else f"{line}."
 
 
 def _how_many(episodes: Sequence[Any]) -> str:

@@ -151,10 +151,12 @@ def test_it_offers_a_contradiction_for_a_person_to_settle(api, workspace, keep, 
     assert [(one["this"]["id"], one["why"]) for one in contradictions(api)] == [
         (new["id"], "They give different numbers.")
     ]
+    assert [one["disputed"] for one in found(api)] == [True, True]
     act(Api(workspace, "agent", "bot"), new, "settle", 403, other=old["id"], keep=keep)
     act(api, new, "settle", other=old["id"], keep=keep)
     assert [text.split()[4] for text in texts(api)] == left
     assert contradictions(api) == [] and len(texts(api, "as_of=2")) == 2
+    assert not any(one["disputed"] for one in found(api))
     act(api, new, "settle", 409, other=old["id"], keep=keep)
 
 
