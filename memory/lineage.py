@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q
 from pydantic import Field
 
 from causalops.access import Actor
@@ -50,7 +50,7 @@ def read_memory(memory_id: object, as_of: str = "", *, actor: Actor) -> Data:
         point = point_at(actor.workspace, as_of)
         memory = _written_by_then(memory_id, point)
         state = point.state
-        versions = _versions(state).filter(subject=memory.subject).order_by("-write__revision")
+        versions = state.versions().filter(subject=memory.subject).order_by("-write__revision")
         ids = list(versions.values_list("pk", flat=True)[: MAX_VERSIONS + 1])
         if ids[MAX_VERSIONS:]:
             # However long the chain, it ends at the origin.
@@ -93,10 +93,6 @@ def _written_by_then(memory_id: object, point: Point) -> Memory:
     return memory
 
 
-def _versions(state: State) -> QuerySet[Memory]:
-    return Memory.objects.filter(write__workspace=state.workspace, write__revision__lte=state.revision)
-
-
 def _inputs(state: State, memory_id: int) -> list[int]:
     links = state.links().filter(kind__in=(Link.Kind.DERIVED_FROM, Link.Kind.SUPERSEDES)).order_by("pk")
     found: dict[int, None] = {}
@@ -117,8 +113,8 @@ def _newest_linked(state: State, kind: str, count: int = 6) -> list[int]:
 
 
 def _walk(state: State, starts: list[int], walk: Walk, max_per_memory: int) -> Graph:
-    seen, steps, is_partial = dict.fromkeys(starts), {}, False
-    frontier = set(starts)
+    seen, frontier, is_partial = dict.fromkeys(starts), set(starts), False
+    steps: dict[Step, None] = {}
     for _ in range(walk.depth):
         followed: Counter[int] = Counter()
         reached = set()
@@ -147,7 +143,7 @@ def _steps_at(state: State, memory_ids: set[int], kind: str) -> list[Step]:
 def _successions(state: State, memory_ids: set[int]) -> Iterable[Step]:
     """Each version supersedes the one before, whether or not a link was stored to say so."""
     subjects = Memory.objects.filter(pk__in=memory_ids).values("subject")
-    versions = _versions(state).filter(subject__in=subjects, held=False, withdrawn=False)
+    versions = state.versions().filter(subject__in=subjects, held=False, withdrawn=False)
     rows = versions.order_by("subject", "-write__revision").values_list("subject", "pk")[:MAX_ROWS_PER_STEP]
     for _, own in groupby(rows, key=lambda row: row[0]):
         for (_, later), (_, earlier) in pairwise(own):

@@ -104,7 +104,9 @@ def embedding_coverage(snapshot: Snapshot) -> Data:
 
 def _filter(query: Query, snapshot: Snapshot) -> Callable[[Document], bool]:
     service = terms.name(query.service)
-    rules = snapshot.state.live().filter(form=Memory.Form.RULE, data__outcome=query.outcome)
+    rules = snapshot.state.live().filter(
+        workspace=snapshot.state.workspace, form=Memory.Form.RULE, data__outcome=query.outcome
+    )
     rules_with_outcome = set(rules.values_list("pk", flat=True)) if query.outcome else set()
 
     def has_outcome(document: Document) -> bool:

@@ -56,10 +56,12 @@ class Snapshot:
     def moved_to(self, state: State) -> "Snapshot":
         if state == self.state:
             return self
+        if state.revision == 0:
+            return Snapshot(state)
         touched = state.touched_since(self.state)
         # Filtering by what was touched only slows a first load, where everything was.
         is_first_load = self.state.revision == 0
-        versions = Memory.objects.filter(workspace=state.workspace, subject__in=touched.values("subject"))
+        versions = self.state.versions().filter(subject__in=touched.values("subject"))
         stale = set() if is_first_load else self.documents.keys() & set(versions.values_list("pk", flat=True))
         live = state.live() if is_first_load else state.live().filter(subject__in=touched.values("subject"))
 

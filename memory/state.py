@@ -37,6 +37,10 @@ class State:
         )
         return self._with_effect().filter(~Exists(later))
 
+    def versions(self) -> QuerySet[Memory]:
+        """All that had been written, with effect or without."""
+        return Memory.objects.filter(self._is_written())
+
     def marks(self) -> QuerySet[Mark]:
         return Mark.objects.filter(self._has_effect())
 
@@ -48,7 +52,7 @@ class State:
 
     def links(self) -> QuerySet[Link]:
         """Every link made so far. Those of a retracted source stay, since they tell what happened."""
-        return Link.objects.filter(write__workspace=self.workspace, write__revision__lte=self.revision)
+        return Link.objects.filter(self._is_written())
 
     def contradictions(self) -> QuerySet[Link]:
         """Those between two live memories, which nobody has settled."""
@@ -92,6 +96,7 @@ class State:
         counts = ~retracted & ~Q(write__source__in=self.excluded_sources)
         # A retraction is written in its source's name, yet what it withdraws must stay withdrawn.
         is_retraction = Q(write__source__retracted_revision=F("write__revision"))
-        return Q(write__workspace=self.workspace, write__revision__lte=self.revision) & (
-            counts | is_retraction
-        )
+        return self._is_written() & (counts | is_retraction)
+
+    def _is_written(self) -> Q:
+        return Q(write__workspace=self.workspace, write__revision__lte=self.revision)

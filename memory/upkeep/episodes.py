@@ -31,9 +31,7 @@ def sort_episodes(workspace: Workspace) -> bool:
         if is_ours:
             old = Episode.objects.filter(workspace=workspace, name__in={*map(_name, keys), *subjects})
             # A lesson comes back, perhaps out of date, when a person's correction of it is retracted.
-            lessons = Memory.objects.filter(
-                workspace=workspace, subject__in=subjects, form=Memory.Form.LESSON
-            )
+            lessons = batch.state.versions().filter(subject__in=subjects, form=Memory.Form.LESSON)
             urgent = {*old.values_list("topic", flat=True), *lessons.values_list("subject", flat=True)}
             old.delete()
             Episode.objects.bulk_create(episodes)

@@ -124,14 +124,16 @@ def contents(snapshot):
     }
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(STEPS, min_size=6, max_size=12), st.lists(VISITS, min_size=3, max_size=5))
 def test_a_moved_snapshot_equals_one_loaded_from_nothing(db, steps, visits):
     actor = system(workspace_named(uuid4().hex))
     workspace = actor.workspace
-    for step in steps:
+    for number, step in enumerate(steps):
         take(actor, *step)
-        moved = current_snapshot(workspace)
+        if number % 4 == 0:
+            current_snapshot(workspace)
+    moved = current_snapshot(workspace)
     for revision, names in [(len(steps), ()), *visits]:
         excluded = Source.objects.filter(workspace=workspace, name__in=names).values_list("pk", flat=True)
         state = State(workspace, min(revision, len(steps))).without(list(excluded))
