@@ -1,6 +1,6 @@
 """Searching a snapshot by keywords and by meaning. The engine fuses the two rankings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -17,7 +17,7 @@ MAX_HITS_PER_SIGNAL = 50
 MODEL_WAIT_SECONDS = 2.0
 _LIKELY_ENOUGH = 1_000
 
-Ranking = Iterator[tuple[Document, float]]
+Ranked = list[tuple[Document, float]]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Search:
     """One query, scored once against everything, and then ranked for whichever documents are wanted."""
 
     def __init__(self, snapshot: Snapshot, query: str) -> None:
-        self._snapshot = snapshot
+        self.snapshot = snapshot
         self._scores = {"keyword": snapshot.keywords.search(query)}
         self._embedder = embedding.embedder(MODEL_WAIT_SECONDS)
         self.status = RecallStatus(embedding.status(), embedding.model_name())
@@ -41,19 +41,51 @@ class Search:
             pending = len(snapshot.documents.keys() - self._vectors.embedded)
             self.status = RecallStatus("ok", self._embedder.name, pending)
 
-    def rankings(self, wanted: Callable[[Document], bool]) -> dict[str, Ranking]:
-        """By signal, the live documents that are wanted, best first, each once, with its score."""
-        return {signal: self._ranking(*scored, wanted) for signal, scored in self._scores.items()}
+    def rankings(
+        self, wanted: Callable[[Document], bool], among: Collection[int] | None = None
+    ) -> dict[str, Ranked]:
+        """By signal, the best live documents that are wanted. `among` spares a walk past all the others."""
+        rankings = {}
+        for signal, (ids, scores) in self._scores.items():
+            kept = slice(None) if among is None else np.isin(ids, list(among))
+            rankings[signal] = list(
+                islice(self._ranking(ids[kept], scores[kept], wanted), MAX_HITS_PER_SIGNAL)
+            )
+        return rankings
+
+    def by_way_of_the_best(self, rankings: dict[str, Ranked]) -> dict[str, Ranked]:
+        """An alert is a sentence and a postmortem is pages, so the best match says more than the query does.
+
+        Half of each score by meaning then comes from how closely that document resembles the best match.
+        """
+        by_meaning, by_words = dict(rankings.get("embedding", ())), dict(rankings["keyword"])
+        best = max(
+            by_meaning, key=lambda document: by_meaning[document] + by_words.get(document, 0), default=None
+        )
+        if best is None or not self._vectors.is_long(best.memory_id):
+            return rankings
+        blended = {
+            document: (
+                score + by_meaning[best] * self._vectors.likeness(best.memory_id, document.memory_id) ** 2
+            )
+            / 2
+            if self._vectors.is_long(document.memory_id)
+            else score
+            for document, score in by_meaning.items()
+        }
+        return {**rankings, "embedding": sorted(blended.items(), key=lambda scored: -scored[1])}
 
     def near_terms(self, terms: set[str]) -> list[NearTerms]:
         if not self._embedder:
             return []
-        return self._vectors.near_terms(terms, self._snapshot.common_terms, self._embedder)
+        return self._vectors.near_terms(terms, self.snapshot.common_terms, self._embedder)
 
-    def _ranking(self, ids: Ids, scores: Scores, wanted: Callable[[Document], bool]) -> Ranking:
+    def _ranking(
+        self, ids: Ids, scores: Scores, wanted: Callable[[Document], bool]
+    ) -> Iterator[tuple[Document, float]]:
         seen = set()
         for memory_id, score in _best_first(ids, scores):
-            document = self._snapshot.documents.get(memory_id)
+            document = self.snapshot.documents.get(memory_id)
             if document and memory_id not in seen and wanted(document):
                 seen.add(memory_id)
                 yield document, score
@@ -65,10 +97,10 @@ def recall_cases(search: Search, snapshot: Snapshot, incident: Case) -> Recall:
         return document.form == "case" and key != incident.key and key in snapshot.history
 
     hits = []
-    for signal, ranking in search.rankings(is_other_precedent).items():
+    for signal, ranking in search.by_way_of_the_best(search.rankings(is_other_precedent)).items():
         best: dict[str, float] = {}
-        for document, score in islice(ranking, MAX_HITS_PER_SIGNAL):
-            best.setdefault(document.incident_key, score)
+        for document, score in ranking:
+            best.setdefault(document.incident_key, round(score, 4))
         hits += [Hit(key, signal, rank, score) for rank, (key, score) in enumerate(best.items(), 1)]
     return Recall(tuple(hits), tuple(search.near_terms(terms_of(incident))))
 

@@ -1,28 +1,23 @@
 """The facts, procedures, stated rules and lessons that bear on an incident."""
 
-from itertools import islice
 from typing import Any
 
 from memory.models.store import Memory
 from memory.recall.builtin import Search
-from memory.snapshot import Document
 
 MAX_RELATED = 5
 MIN_SCORES = {"keyword": 0.12, "embedding": 0.4}
 
 
 def related_memories(search: Search) -> list[dict[str, Any]]:
-    snapshot = search._snapshot
-
-    def is_wanted(document: Document) -> bool:
-        is_told = (
-            document.form in (Memory.Form.NOTE, Memory.Form.LESSON) or document.memory_id in snapshot.rules
-        )
-        return is_told and document.memory_id not in snapshot.archived
-
+    snapshot = search.snapshot
+    prose = Memory.objects.filter(
+        workspace=snapshot.state.workspace, form__in=(Memory.Form.NOTE, Memory.Form.LESSON)
+    )
+    told = {*prose.values_list("pk", flat=True), *snapshot.rules} - snapshot.archived
     closeness: dict[int, float] = {}
-    for signal, ranking in search.rankings(is_wanted).items():
-        for document, score in islice(ranking, MAX_RELATED):
+    for signal, ranking in search.rankings(lambda document: True, among=told).items():
+        for document, score in ranking[:MAX_RELATED]:
             if score >= MIN_SCORES[signal]:
                 closeness[document.memory_id] = closeness.get(document.memory_id, 0) + score
     memories = Memory.objects.select_related("write__source").in_bulk(closeness)

@@ -39,6 +39,7 @@ class VectorIndex:
         self._passages, self._terms = _Matrix(), _Matrix()
         self._owners: NDArray[np.int64] = np.empty(0, np.int64)
         self._last_embedding = self._last_term = 0
+        self._rows_of: dict[int, range] = {}
         self.embedded: set[int] = set()
         self.term_rows: dict[str, int] = {}
 
@@ -51,6 +52,7 @@ class VectorIndex:
                 "pk", "memory", "passages", "vectors"
             ).iterator():
                 self._passages.append(np.frombuffer(blob, STORED_TYPE).reshape(count, -1))
+                self._rows_of[memory_id] = range(len(self._passages.rows) - count, len(self._passages.rows))
                 owners += [memory_id] * count
                 self._last_embedding = pk
             self._owners = np.concatenate([self._owners, np.array(owners, np.int64)])
@@ -67,6 +69,14 @@ class VectorIndex:
         if not len(owners):
             return owners, np.empty(0)
         return owners, (self._passages.rows[: len(owners)] @ query).astype(np.float64)
+
+    def is_long(self, memory_id: int) -> bool:
+        return len(self._rows_of.get(memory_id, ())) > 1
+
+    def likeness(self, first_id: int, second_id: int) -> float:
+        """The cosine of two whole memories, each as the mean of its passages."""
+        first, second = (self._passages.rows[self._rows_of[pk]].mean(axis=0) for pk in (first_id, second_id))
+        return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second)))
 
     def near_terms(self, terms: Iterable[str], known: Iterable[str], embedder: Embedder) -> list[NearTerms]:
         """For each of `terms`, those among `known` that read most like it."""
