@@ -15,6 +15,7 @@ from memory.snapshot import Document, Snapshot, terms_of
 
 MAX_HITS_PER_SIGNAL = 50
 MODEL_WAIT_SECONDS = 2.0
+BORROWED_SHARE = 2 / 3
 _LIKELY_ENOUGH = 1_000
 
 Ranked = list[tuple[Document, float]]
@@ -56,7 +57,7 @@ class Search:
     def by_way_of_the_best(self, rankings: dict[str, Ranked]) -> dict[str, Ranked]:
         """An alert is a sentence and a postmortem is pages, so the best match says more than the query does.
 
-        Half of each score by meaning then comes from how closely that document resembles the best match.
+        Part of each long document's score by meaning then comes from how closely it resembles that match.
         """
         by_meaning, by_words = dict(rankings.get("embedding", ())), dict(rankings["keyword"])
         best = max(
@@ -64,15 +65,11 @@ class Search:
         )
         if best is None or not self._vectors.is_long(best.memory_id):
             return rankings
-        blended = {
-            document: (
-                score + by_meaning[best] * self._vectors.likeness(best.memory_id, document.memory_id) ** 2
-            )
-            / 2
-            if self._vectors.is_long(document.memory_id)
-            else score
-            for document, score in by_meaning.items()
-        }
+        blended = dict(by_meaning)
+        for document, score in by_meaning.items():
+            if self._vectors.is_long(document.memory_id):
+                borrowed = by_meaning[best] * self._vectors.likeness(best.memory_id, document.memory_id) ** 2
+                blended[document] = score + BORROWED_SHARE * (borrowed - score)
         return {**rankings, "embedding": sorted(blended.items(), key=lambda scored: -scored[1])}
 
     def near_terms(self, terms: set[str]) -> list[NearTerms]:
