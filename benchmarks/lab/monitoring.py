@@ -3,15 +3,14 @@
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from importlib.resources import files
 from pathlib import Path
-from string import Template
 
 import httpx
 import yaml
 
 from benchmarks.lab.processes import Supervisor, find_program, free_address
 from benchmarks.lab.shop import SERVICE, Shop
+from incidents.snippets import snippet
 
 WARM_SCRAPES = 6
 QUERIES = {
@@ -71,9 +70,8 @@ def _start_exporter(shop: Shop, cleanup: ExitStack) -> str:
 
 
 def _start_alertmanager(supervisor: Supervisor, folder: Path, webhook_url: str, token: str) -> str:
-    documented = Template(files("incidents.snippets").joinpath("alertmanager.yml").read_text())
     configuration = folder / "alertmanager.yml"
-    configuration.write_text(documented.substitute(CAUSALOPS_URL=webhook_url, CAUSALOPS_TOKEN=token))
+    configuration.write_text(snippet("alertmanager.yml", url=webhook_url, token=token))
     return _serve(
         supervisor,
         "alertmanager",
