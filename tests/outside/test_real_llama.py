@@ -53,6 +53,8 @@ def test_it_reads_a_postmortem_in_the_schema_and_keeps_only_true_quotes(settings
     )
     actions = ["restart", "rollback"]
     (prompt,) = chunk_prompts(text, actions, llm.prompt_budget_tokens())
+    # The tiny model would repeat itself to the end of the list, for a minute or more.
+    prompt.schema["properties"]["attempts"] |= {"minItems": 1, "maxItems": 1}
 
     answer = llm.ask_directly(prompt, Found)
 
