@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
+from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import render
@@ -54,7 +55,7 @@ def _actor(request: HttpRequest) -> Actor:
 
     A form names its workspace too, since another tab may have switched since it was drawn.
     """
-    memberships = Membership.objects.filter(user_id=request.user.pk).select_related("workspace")
+    memberships = Membership.objects.filter(user=cast(User, request.user)).select_related("workspace")
     own = {membership.workspace.name: membership for membership in memberships.order_by("workspace__name")}
     if not own:
         raise ForbiddenError("You are in no workspace yet. Ask an admin to add you.")

@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from causalops.accounts import add_member
 from causalops.workspaces import workspace_named
 from frontend.war_room import view
+from incidents.models.alerts import Reading
 from incidents.models.incidents import Attempt
 from ledger.models.decisions import Decision
 from tests.support import Api, leak, load
@@ -114,6 +115,18 @@ def test_it_shows_how_the_outside_services_fared(analysis, signed_in, monkeypatc
         words in page for words in ("Hindsight timed out", "Analyse again", "It held.", "&lt;b&gt;Try")
     )
     assert "Template text" not in page
+
+
+def test_it_shows_live_metrics_and_an_observed_outcome(analysis, api, signed_in):
+    api.approve(analysis, "failover")
+    Attempt.objects.update(observed={"outcome": "success", "why": "The alert cleared.", "final": True})
+    attempt, metrics = Attempt.objects.get(), {"error_rate": {"value": 0.1, "points": [[0, 0.4], [60, 0.1]]}}
+    Reading.objects.create(
+        workspace=attempt.workspace, incident=attempt.incident, at=attempt.created_at, metrics=metrics
+    )
+    page = signed_in.get(NOW).text
+    assert "Confirm that it worked" in page
+    assert 'class="sparkline"' in page
 
 
 def test_it_answers_a_poll_with_nothing_until_there_is_news(analysis, api, signed_in, monkeypatch):
