@@ -40,7 +40,10 @@ def _lines(data: dict[str, Any], title: str) -> Iterator[str]:
     yield from _section("Check next", [data["question"]["text"]] if data["question"] else [])
     precedents = data["similar"][:SHOWN_PRECEDENTS]
     yield from _section("Similar incidents", [line for past in precedents for line in _precedent(past)])
-    yield from _section("Also in memory", [memory["text"] for memory in data["related"]])
+    yield from _section(
+        "Also in memory",
+        [f"{one['text']}{' (disputed)' if one.get('disputed') else ''}" for one in data["related"]],
+    )
     yield from _section("Uncertain", data["uncertainties"])
 
 

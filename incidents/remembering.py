@@ -1,11 +1,13 @@
 """From an incident's working copy into memory."""
 
-from django.db.models import Q
+from datetime import UTC, datetime
+
+from django.db.models import F, Max, Q
 
 from causalops.access import Actor, system
 from incidents.models.incidents import Attempt, Incident
-from memory.cases import Account, case_memory, is_precedent
-from memory.models.store import Channel, Memory, Source
+from memory.cases import FINDINGS, Account, RecordData, case_memory, is_precedent
+from memory.models.store import Channel, Memory, Source, Write
 from memory.revisions import Origin, writing
 from memory.rules import write_outcome_rule
 from memory.sources import retract_source
@@ -25,8 +27,8 @@ def remember_incident(incident: Incident, *, actor: Actor, settled: Attempt | No
     origin = _responders(incident)
     cases = State.now(actor.workspace).live().filter(incident_key=incident.key, form=Memory.Form.CASE)
     previous = cases.filter(write__source__locator=origin.locator).values_list("data", flat=True).first()
-    attempts = Attempt.objects.filter(incident=incident, outcome_at__isnull=False)
-    record = {**incident.details, "interventions": [attempt.details for attempt in attempts]}
+    attempts = Attempt.objects.filter(incident=incident, outcome_at__gt=_last_retraction(incident))
+    record = {**_own_details(incident), "interventions": [attempt.details for attempt in attempts]}
     belongs_in_memory = previous or incident.write_id or is_precedent([Account(record)])
     if not belongs_in_memory or record == previous:
         return
@@ -38,6 +40,23 @@ def remember_incident(incident: Incident, *, actor: Actor, settled: Attempt | No
         for attempt in attempts:
             if attempt == settled or attempt.details not in known:
                 write_outcome_rule(case, attempt.details, attempt.pk)
+
+
+def _own_details(incident: Incident) -> RecordData:
+    """What a file concluded stays that file's word, so that retracting it takes its conclusions away."""
+    if incident.write_id is None:
+        return dict(incident.details)
+    brought = Memory.objects.filter(write=incident.write_id, incident_key=incident.key, form=Memory.Form.CASE)
+    told = brought.values_list("data", flat=True).first() or {}
+    borrowed = {name for name in (*FINDINGS, "resolved_at") if told.get(name) == incident.details.get(name)}
+    return {name: value for name, value in incident.details.items() if name not in borrowed}
+
+
+def _last_retraction(incident: Incident) -> datetime:
+    """Outcomes recorded before their source was retracted must not come back with the next edit."""
+    sources = Source.objects.filter(workspace=incident.workspace_id, locator=_responders(incident).locator)
+    retractions = Write.objects.filter(source__in=sources, revision=F("source__retracted_revision"))
+    return retractions.aggregate(at=Max("at"))["at"] or datetime.fromtimestamp(0, UTC)
 
 
 def _withdraw(incident: Incident, actor: Actor) -> None:

@@ -14,6 +14,8 @@ from memory.revisions import subject_of
 from memory.state import State
 
 UNREVIEWED_WEIGHT = 0.6
+# What a source concluded, as against what could be seen at the time.
+FINDINGS = frozenset({"cause", "causal_chain"})
 # What was recorded as it happened outranks what was written down afterwards.
 _PRECEDENCE: dict[str, int] = {Channel.RESPONDER: 0, Channel.HISTORY: 1}
 _OUTCOME_WORDS = {
@@ -90,7 +92,7 @@ def accounts_in(memories: QuerySet[Memory]) -> dict[str, list[Account]]:
         weight = trust * (1.0 if reviewed else UNREVIEWED_WEIGHT)
         accounts[key].append(Account(record, channel, name, weight, reviewed))
     for told in accounts.values():
-        told.sort(key=lambda account: _PRECEDENCE.get(account.channel, len(_PRECEDENCE)))
+        told.sort(key=lambda account: (_PRECEDENCE.get(account.channel, len(_PRECEDENCE)), -account.weight))
     return dict(accounts)
 
 
@@ -105,11 +107,14 @@ def is_precedent(accounts: Iterable[Account]) -> bool:
 
 
 def merged_record(accounts: Sequence[Account]) -> RecordData:
-    """The first account's facts, with blanks filled from a postmortem, and each attempt once."""
+    """The first account's facts, with blanks filled from the others, and each attempt once."""
     record = dict(accounts[0].record)
     for account in accounts[1:]:
-        if account.channel == Channel.POSTMORTEM:
-            record = {**account.record, **record}
+        # Only a postmortem fills every blank: one left by a person's edit of a file's record is meant.
+        names = account.record.keys() - {"resolved_at"} if account.channel == Channel.POSTMORTEM else FINDINGS
+        record = {name: value for name, value in account.record.items() if name in names} | record
+    if "resolved_at" in record and "started_at" not in accounts[0].record:
+        record.pop("started_at", None)
     record["interventions"] = [attempt for attempt, _ in _attempts_once(accounts)]
     return record
 
@@ -142,15 +147,36 @@ def to_case(accounts: Sequence[Account]) -> Case:
 def _attempts_once(accounts: Sequence[Account]) -> list[tuple[RecordData, Account]]:
     attempts: list[tuple[RecordData, Account]] = []
     for account in accounts:
-        told = [(attempt, account) for attempt in account.record.get("interventions", ())]
+        told, known = account.record.get("interventions", ()), [attempt for attempt, _ in attempts]
         if account.channel == Channel.POSTMORTEM:
-            # A postmortem retells attempts that may be on record already, and the record wins.
-            settled = {attempt["action"] for attempt, _ in attempts if attempt["outcome"] != "unknown"}
-            attempts += [pair for pair in told if pair[0]["action"] not in settled]
+            attempts += [(attempt, account) for attempt in told if not _is_retold(attempt, told, known)]
         else:
-            # What a file told came before what was recorded here.
-            attempts = told + attempts
+            # What a file told came before what was recorded here. It may be an export of that, or a copy.
+            unheard = [attempt for attempt in told if not any(_is_same(attempt, other) for other in known)]
+            attempts = [(attempt, account) for attempt in unheard] + attempts
     return attempts
+
+
+def _is_same(attempt: RecordData, other: RecordData) -> bool:
+    identity = ("action", "target", "started_at")
+    return attempt == other or (
+        "started_at" in attempt and all(attempt.get(n) == other.get(n) for n in identity)
+    )
+
+
+def _is_retold(attempt: RecordData, told: Sequence[RecordData], known: Sequence[RecordData]) -> bool:
+    """The record wins, unless the postmortem tells of more such attempts and this one had another target."""
+    recorded = [one for one in known if one["action"] == attempt["action"] and one["outcome"] != "unknown"]
+    if not recorded:
+        return False
+    words = set(attempt.get("target", "").casefold().split())
+    is_elsewhere = all(
+        "target" in one and words.isdisjoint(one["target"].casefold().split()) for one in recorded
+    )
+    has_more = sum(one["action"] == attempt["action"] for one in told) > len(recorded)
+    return not (
+        words and is_elsewhere and has_more and all(one["outcome"] != attempt["outcome"] for one in recorded)
+    )
 
 
 def _to_attempt(told: RecordData, weight: float) -> Attempt:

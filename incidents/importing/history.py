@@ -65,15 +65,14 @@ def _screen(write: Write, plan: Plan, actor: Actor) -> Objection | None:
     """The file is judged as a whole: records that are harmless one by one can outvote the truth together."""
     if write.trust >= LOW_TRUST_BELOW:
         return None
-    records = plan.new + plan.changed
-    objection = objection_to([case_memory(write, record) for record in records], actor=actor)
+    objection = objection_to([case_memory(write, record) for record in plan.records], actor=actor)
     if objection:
-        plan.held, plan.held_because = len(records), objection.reason
+        plan.held, plan.held_because = len(plan.new + plan.changed), objection.reason
     return objection
 
 
 def _stage_records(write: Write, plan: Plan, progress: Callable[[int, int], None]) -> None:
-    records = plan.new + plan.changed
+    records = plan.records
     for start in range(0, len(records), BATCH_INCIDENTS):
         progress(start, len(records))
         memories = [case_memory(write, record) for record in records[start : start + BATCH_INCIDENTS]]
@@ -83,7 +82,7 @@ def _stage_records(write: Write, plan: Plan, progress: Callable[[int, int], None
         with transaction.atomic():
             Memory.objects.bulk_create(memories)
             Incident.objects.bulk_create(incidents)
-            Write.objects.filter(pk=write.pk).update(at=timezone.now())
+            Write.objects.filter(pk=write.pk).update(at=timezone.now(), content_digest=plan.content_digest)
 
 
 def _working_copy(write: Write, record: RecordData) -> Incident:

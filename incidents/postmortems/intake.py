@@ -12,7 +12,7 @@ from causalops.redaction import clean_text
 from causalops.validation import Label, NotBlank, Shape
 from causalops.workspaces import locked
 from incidents.postmortems.corrections import carry_over
-from incidents.postmortems.matching import named_incident
+from incidents.postmortems.matching import match_by_name
 from incidents.postmortems.remembering import remember_postmortem
 from memory.files.documents import MAX_DOCUMENT_CHARACTERS
 from memory.models.postmortems import Postmortem
@@ -70,9 +70,10 @@ def import_postmortem(origin: Origin, text: str, *, actor: Actor) -> tuple[Postm
         )
         postmortem.locator, postmortem.name = locator, name
         reviewed_record = postmortem.record if postmortem.status == Postmortem.Status.REVIEWED else None
+        postmortem.status = Postmortem.Status.UNREVIEWED
         _store_reading(postmortem, text, reading, actor)
-        if postmortem.record != reviewed_record:
-            postmortem.status = Postmortem.Status.UNREVIEWED
+        if postmortem.record == reviewed_record:
+            postmortem.status = Postmortem.Status.REVIEWED
         remember_postmortem(postmortem, actor=actor, trust=origin.trust)
     return postmortem, "changed" if earlier else "new"
 
@@ -87,7 +88,7 @@ def _already_imported(text: str, actor: Actor) -> tuple[Postmortem, Imported] | 
 def _store_reading(postmortem: Postmortem, text: str, reading: Reading, actor: Actor) -> None:
     read = reading.record.to_data()
     if postmortem.reading is None:
-        postmortem.attached_to = named_incident(actor.workspace, postmortem.name, reading.mentioned_keys)
+        match_by_name(postmortem, reading.mentioned_keys)
         postmortem.reading = postmortem.record = {}
     postmortem.record, postmortem.read_as = carry_over(
         postmortem.reading, postmortem.record, postmortem.read_as, read, text

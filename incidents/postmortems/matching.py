@@ -20,11 +20,19 @@ MAX_PROPOSALS = 3
 MIN_LIKENESS = 0.2
 
 
-def named_incident(workspace: Workspace, file_name: str, mentioned_keys: Iterable[str]) -> str:
-    """The key of the one held incident that the document's name or heading gives, if there is one."""
-    keys = {*mentioned_keys, *re.findall(r"[A-Z][A-Z0-9]{1,15}-\d+", file_name.upper())}
-    held = list(_held(workspace).filter(key__in=keys).values_list("key", flat=True))
-    return held[0] if len(held) == 1 else ""
+def match_by_name(postmortem: Postmortem, mentioned_keys: Iterable[str]) -> None:
+    """Attaches it to the one held incident that its name or heading gives.
+
+    Failing that, it takes the one key that they give, so that history imported later joins it.
+    """
+    spelt = set(re.findall(r"\b[A-Z][A-Z0-9]{1,15}-\d+(?![-.]?\d)", postmortem.name)) or set(mentioned_keys)
+    keys = {*mentioned_keys, *re.findall(r"[A-Z][A-Z0-9]{1,15}-\d+", postmortem.name.upper())}
+    held = list(_held(postmortem.workspace).filter(key__in=keys).values_list("key", flat=True))
+    is_taken = Incident.objects.filter(workspace=postmortem.workspace, key__in=spelt).exists()
+    if len(held) == 1:
+        postmortem.attached_to = held[0]
+    elif len(spelt) == 1 and not is_taken and postmortem.status != Postmortem.Status.DRAFT:
+        postmortem.own_key = spelt.pop()
 
 
 def proposed_incidents(postmortem: Postmortem) -> list[Incident]:

@@ -21,7 +21,7 @@ def remember_postmortem(postmortem: Postmortem, *, actor: Actor, trust: float | 
     origin = Origin(Channel.POSTMORTEM, postmortem.locator, postmortem.name, trust)
     earlier = list(State.now(actor.workspace).live().filter(write__source__locator=origin.locator))
     with writing(actor, origin, "postmortem") as write:
-        if postmortem.status != Postmortem.Status.DISCARDED:
+        if postmortem.status != Postmortem.Status.DISCARDED and not _was_dismissed(postmortem):
             postmortem.own_key = postmortem.own_key or (
                 "" if postmortem.attached_to else _free_key(postmortem)
             )
@@ -59,11 +59,24 @@ def _update_own_incident(write: Write, postmortem: Postmortem) -> None:
     if not postmortem.own_key:
         return
     incident = Incident.objects.filter(workspace=write.workspace, key=postmortem.own_key).first()
+    if incident and not _follows(incident, postmortem):
+        return
     incident = incident or Incident(workspace=write.workspace)
     stands = not postmortem.attached_to and postmortem.status != Postmortem.Status.DISCARDED
     incident.write, incident.status = write, Incident.Status.RESOLVED if stands else Incident.Status.DISMISSED
     incident.set_details(_keyed_record(postmortem, postmortem.own_key))
     incident.save()
+
+
+def _follows(incident: Incident, postmortem: Postmortem) -> bool:
+    """Once people have worked on it, or a history file has told of it, it is no longer the postmortem's."""
+    is_ours = incident.write is not None and incident.write.source.locator == postmortem.locator
+    return is_ours and not incident.events.exists()
+
+
+def _was_dismissed(postmortem: Postmortem) -> bool:
+    incidents = Incident.objects.filter(workspace=postmortem.workspace, key=postmortem.incident_key)
+    return incidents.filter(status=Incident.Status.DISMISSED, events__isnull=False).exists()
 
 
 def _keyed_record(postmortem: Postmortem, key: str) -> RecordData:

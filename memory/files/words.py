@@ -79,7 +79,9 @@ class Actions:
     def named(self, text: str) -> str:
         name = text if text in self._names else self._by_words.get(plain_words(text))
         if name is None:
-            raise InvalidInputError(f"{shown(text)} is not an action: use one of {', '.join(self._names)}")
+            raise InvalidInputError(
+                f"{shown(text)} is not an action: use one of {', '.join(self._names)}; or define it in Settings"
+            )
         return name
 
     def with_target(self, text: str) -> tuple[str, str]:

@@ -39,6 +39,7 @@ class Source(Public):
                 name="one_open_source_per_locator",
             )
         ]
+        indexes = [models.Index(fields=["locator"])]
 
 
 class Write(Public):
@@ -53,6 +54,8 @@ class Write(Public):
     reason = models.TextField(blank=True)
     at = models.DateTimeField(default=timezone.now)
     latency_ms = models.FloatField(default=0)
+    # Of an imported file's records, so that the same content is known again under any name.
+    content_digest = models.CharField(max_length=64, blank=True)
 
     # When this process began the write. `at` cannot say: it moves as an import goes on.
     began: float | None = None

@@ -155,3 +155,68 @@ def test_it_takes_an_action_once_the_team_defines_it(write, api):
     command("import", path)
 
     assert branch(api.analyze(leak("NOW")), "drain_the_queue")["runbook_url"].endswith("/drain")
+
+
+def restarts_cited(api):
+    return [told["incident"] for told in branch(api.analyze(leak("")), "restart")["evidence"]]
+
+
+def test_it_loads_a_cleaned_copy_of_a_retracted_file_but_no_version_of_the_file(write, api):
+    good, bad = leak("GOOD", ("restart", "success")), leak("BAD", ("restart", "failed"))
+    command("import", write(good, bad))
+    command("import", write(good, {**bad, "cause": "edited"}))
+    retract_first_source(api)
+
+    assert "retracted" in command("import", write(good, bad))
+    command("import", write(good, name="clean.jsonl"))
+    assert restarts_cited(api) == ["GOOD"]
+
+
+def test_it_counts_a_record_of_two_files_once_and_keeps_it_while_either_stands(write, api):
+    shared = leak("A", ("restart", "success"))
+    command("import", write(shared), write(shared, leak("B"), name="later.jsonl"))
+    assert restarts_cited(api) == ["A"]
+
+    retract_first_source(api)
+
+    assert restarts_cited(api) == ["A"]
+
+
+def test_it_does_not_launder_a_files_findings_through_an_edit(write, api):
+    command("import", write(leak("A", cause="a false cause", resolved_at="2026-01-01T00:00Z")))
+    api.patch("/api/incidents/A", {"title": "A better title"})
+    assert api.analyze(leak(""))["similar"][0]["cause"] == "a false cause"
+
+    retract_first_source(api)
+
+    assert api.analyze(leak(""))["similar"] == []
+
+
+def test_it_does_not_relearn_a_retracted_outcome_with_the_next_edit(api):
+    api.post("/api/incidents", leak("A", ("restart", "success")))
+    retract_first_source(api)
+    api.patch("/api/incidents/A", {"title": "A better title"})
+
+    assert restarts_cited(api) == []
+
+
+def test_it_counts_an_attempt_once_when_its_edited_export_comes_back(write, api):
+    command("import", write(leak("A")))
+    api.outcome(api.approve(api.analyze("A"), "restart"), "failed")
+    command("import", write({**exported()[0], "cause": "a leak"}))
+
+    assert restarts_cited(api) == ["A"]
+
+
+def test_it_supersedes_a_record_with_no_key_when_its_title_is_corrected(write):
+    record = {"title": "Chekout down", "service": "checkout", "started_at": "2026-01-01T10:00Z"}
+    command("import", write(record))
+
+    assert "1 changed" in command("import", write({**record, "title": "Checkout down"}))
+
+
+def test_it_says_what_an_import_left_as_it_was(write):
+    command("import", write(leak("A"), leak("B")))
+
+    assert "1 no longer in the file" in command("import", write(leak("A")))
+    assert "trust stays 1" in command("import", write(leak("A")), "--trust", "0.6")

@@ -5,6 +5,7 @@ from django.core.management import CommandError
 
 from incidents.postmortems.corrections import carry_over
 from incidents.postmortems.review import add_second_reading
+from memory.cases import Account, merged_record
 from memory.models.postmortems import Postmortem
 from memory.record import Intervention
 from memory.revisions import head_revision
@@ -174,3 +175,39 @@ def test_it_extracts_without_storing(api, document):
 
     assert (record["source"], outcomes(record)[0]) == ("exports.md", ("restart", "failed"))
     assert not Postmortem.objects.exists()
+
+
+def test_it_is_joined_by_history_that_is_imported_later(api, document):
+    command("import", document.rename(document.with_name("INC-7-exports.md")))
+    history = document.with_name("history.jsonl")
+    history.write_text(
+        json.dumps(leak("INC-7", ("rollback", "success"), **ALERT, resolved_at="2026-01-01T00:00Z"))
+    )
+    command("import", history)
+    accept(api, queue(api)[0])
+
+    assert [told["incident"] for told in branch(api.analyze(ALERT), "rollback")["evidence"]] == ["INC-7"]
+    assert api.get("/api/incidents/INC-7")["title"] == ALERT["title"]
+    history.write_text(command("export"))
+    command("import", history, "--workspace", "copy")
+
+
+def test_it_keeps_a_dismissal_when_the_document_is_edited(api, document):
+    command("import", document)
+    api.post("/api/incidents/exports/dismiss", status=200)
+    document.write_text(TEXT + "\nThanks, all.\n")
+    command("import", document)
+
+    assert api.get("/api/incidents/exports")["status"] == "dismissed"
+    assert api.analyze(ALERT)["similar"] == []
+
+
+def test_it_adds_an_attempt_on_another_target_to_those_on_record():
+    failed = {"action": "rollback", "target": "frontend", "outcome": "failed"}
+    worked = {"action": "rollback", "target": "payments", "outcome": "success"}
+    accounts = [
+        Account({"interventions": [failed]}),
+        Account({"interventions": [failed, worked]}, "postmortem"),
+    ]
+
+    assert merged_record(accounts)["interventions"] == [failed, worked]
