@@ -60,7 +60,13 @@ def _narrative(analysis: Analysis) -> dict[str, Any]:
     row = Narrative.objects.filter(analysis=analysis).first() or Narrative(status=Narrative.Status.OFF)
     if row.status == Narrative.Status.PENDING and row.created_at < timezone.now() - MAX_WAIT:
         row.status, row.problem = Narrative.Status.FAILED, NO_TURN
-    empty = {"hypothesis": None, "causal_chain": [], "uncertainties": [], "branches": {}, "idea": None}
+    empty: dict[str, Any] = {
+        "hypothesis": None,
+        "causal_chain": [],
+        "uncertainties": [],
+        "branches": {},
+        "idea": None,
+    }
     call = ("model", "prompt_hash", "prompt_tokens", "completion_tokens", "latency_ms")
     return {
         "status": str(row.status),

@@ -59,7 +59,8 @@ def send_everything(workspace: Workspace) -> int:
 def _plan_subjects(state: State, subjects: Sequence[str]) -> None:
     rows = BankDocument.objects.filter(workspace=state.workspace, subject__in=subjects)
     known, now = {row.document_id: row for row in rows}, timezone.now()
-    new, changed = [], []
+    new: list[BankDocument] = []
+    changed: list[BankDocument] = []
     for memory in state.live().filter(subject__in=subjects).order_by("write__revision", "pk"):
         for document_id, item in documents_of(memory).items():
             row = known.pop(document_id, None) or BankDocument(

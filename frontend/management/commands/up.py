@@ -7,7 +7,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.db import connection
-from waitress import create_server
+from waitress.server import create_server
 
 from causalops import environment
 from causalops.access import Actor
