@@ -13,7 +13,7 @@ MAX_COUNTED = 99
 @register.inclusion_tag("forensics/notice.html", takes_context=True)
 def quarantine_notice(context: Context) -> dict[str, Any]:
     """Tells those who can promote a write that one is waiting. One query."""
-    if not context.get("may", {}).get("curate"):
+    if not context["may"]["curate"]:
         return {}
     waiting = waiting_holds(context["actor"].workspace)[: MAX_COUNTED + 1].count()
     return {"waiting": waiting, "count": f"{MAX_COUNTED}+" if waiting > MAX_COUNTED else waiting}
