@@ -14,6 +14,7 @@ SENTENCE_CHARACTERS = 280
 STEP_CHARACTERS = 120
 MAX_STEPS = 6
 MAX_UNCERTAINTIES = 3
+JSON_TOKENS_PER_OBJECT = 80
 BRANCH_PARTS = ("next_minutes", "why", "check")
 
 INSTRUCTIONS = """\
@@ -81,9 +82,8 @@ def _prompt(incident: Case, advice: Advice, branches: tuple[Branch, ...], detail
         + MAX_STEPS * STEP_CHARACTERS
         + (MAX_UNCERTAINTIES + len(BRANCH_PARTS) * len(branches)) * SENTENCE_CHARACTERS
     )
-    return Prompt(
-        INSTRUCTIONS, _trimmed(data, detail.characters), _schema(branches), characters // BYTES_PER_TOKEN
-    )
+    answer_tokens = characters // BYTES_PER_TOKEN + JSON_TOKENS_PER_OBJECT * (2 + len(branches))
+    return Prompt(INSTRUCTIONS, _trimmed(data, detail.characters), _schema(branches), answer_tokens)
 
 
 def _schema(branches: tuple[Branch, ...]) -> Schema:

@@ -1,15 +1,15 @@
 """A real llama.cpp server with a tiny model: a test of the protocol and the checks, not of the prose."""
 
-import json
-
 import pytest
 
 from causalops import llm
+from incidents.narrative import prompting
 from memory.second_reader.attempts import Found, quoted_attempts
 from memory.second_reader.chunks import chunk_prompts
 from tests.installation import Installation
+from tests.outside.jobs import run_now
 from tests.outside.real_servers import KEY, real_llama
-from tests.support import eventually, leak
+from tests.support import leak
 
 pytestmark = pytest.mark.outside
 
@@ -20,34 +20,30 @@ def settings_for_llama():
         yield {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": KEY, "CAUSALOPS_LLM_DEADLINE": "600"}
 
 
-def test_it_narrates_after_the_ranking_and_changes_none_of_it(settings_for_llama, tmp_path):
-    records = [leak(f"OLD-{n}", ("restart", "failed"), ("rollback", "success")) for n in range(3)]
-    (tmp_path / "history.jsonl").write_text("\n".join(map(json.dumps, records)))
-    with Installation(tmp_path, **settings_for_llama) as product:
-        product.run("import", "history.jsonl")
-        api = product.up().api()
-        api.post("/api/incidents", json=leak("NOW")).raise_for_status()
-        first = api.post("/api/incidents/NOW/analyze").json()
+@pytest.fixture
+def llama(settings_for_llama, monkeypatch):
+    for name, value in settings_for_llama.items():
+        monkeypatch.setenv(name, value)
 
-        def narrated():
-            analysis = api.get(f"/api/analyses/{first['id']}").json()
-            return analysis["narrative"]["status"] != "pending" and analysis
 
-        later = eventually(narrated, seconds=600)
-        decision = api.post(f"/api/analyses/{first['id']}/approve", json={"action": "rollback"}).json()
-        assert api.post(f"/api/decisions/{decision['id']}/outcome", json={"outcome": "success"}).is_success
+def test_it_narrates_after_the_ranking_and_changes_none_of_it(llama, history, api, monkeypatch):
+    # The tiny model fills every text to its limit, which at full length takes minutes on one core.
+    for limit in ("PARAGRAPH_CHARACTERS", "SENTENCE_CHARACTERS", "STEP_CHARACTERS"):
+        monkeypatch.setattr(prompting, limit, 16)
+    first = api.analyze(leak("NOW"))
+    run_now("incidents.narrate")
+    later = api.get(f"/api/analyses/{first['id']}")
+    api.outcome(api.approve(later, "rollback"), "success")
 
     told = later.pop("narrative")
     assert first.pop("narrative")["status"] == "pending"
     assert later == first
-    assert told["prompt_hash"]
+    assert told["completion_tokens"] > 0
     # Either a passage was kept or one was refused, so the whole answer was read.
     assert told["status"] == "done" or told["discarded"], told
 
 
-def test_it_reads_a_postmortem_in_the_schema_and_keeps_only_true_quotes(settings_for_llama, monkeypatch):
-    for name, value in settings_for_llama.items():
-        monkeypatch.setenv(name, value)
+def test_it_reads_a_postmortem_in_the_schema_and_keeps_only_true_quotes(llama):
     text = (
         "Checkout failed at noon. We restarted the pods, which did not help. We rolled back and it recovered."
     )
