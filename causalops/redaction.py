@@ -5,6 +5,7 @@ which are the very things that responders search for. A repeat that can fail is 
 """
 
 import re
+from collections.abc import Mapping
 
 REDACTED = "[REDACTED]"
 
@@ -55,6 +56,12 @@ _RULES = (
              (?:(?!://)[^\s"<>]){{1,256}}?
              # A password may hold an @ too: the host follows the last one, or has a dot or a port.
              (?=@(?!sha256:)(?:[\w-]{{1,64}}[.:][\w.:-]{{1,200}}/ | (?:(?!://)[^\s@"<>]){{0,256}}+(?!@)))""",
+    ),
+    # Go's MySQL driver takes an address with no scheme: user:password@tcp(host)/database.
+    _rule(
+        "@tcp @unix @/",
+        ":",
+        rf"""{_NOT_A_PLACEHOLDER} (?!//|%[sv]@) [^\s"]{{1,256}}? (?=@(?:(?:tcp[46]?|unix)\(|/\w))""",
     ),
     _rule(_ISSUED_KEY_CUES, "", _ISSUED_KEY),
     _rule("://", "://", r"(?=[A-Za-z]{0,128}\d)[A-Za-z0-9]{24,128}(?=@)"),
@@ -116,6 +123,8 @@ _RANDOM = re.compile(
     r"(?=[A-Za-z]{0,30}\d)(?=\d{0,30}[A-Za-z])[A-Za-z0-9]{8}|(?:[a-z]{1,2}[A-Z]{1,3}){4}|\d{16}"
 )
 _MORE_WORDS = re.compile(r",? [A-Za-z]{1,20}(?![\w=:])")
+_ENDS_IN_SECRET_NAME = re.compile(rf"{_SECRET_NAME}$", re.IGNORECASE | re.VERBOSE)
+_A_VALUE = re.compile(rf"{_NOT_A_PLACEHOLDER}.", re.VERBOSE)
 
 _ANY_CUE = re.compile(
     "|".join(map(re.escape, {cue for cues, _ in _RULES for cue in cues} | {*_SECRET_NAME_CUES.split()}))
@@ -131,6 +140,16 @@ def redact(text: str) -> str:
         if any(cue in lowered for cue in cues):
             text = pattern.sub(rf"\g<1>{REDACTED}", text)
     return _redact_assignments(text)
+
+
+def redact_named(values: Mapping[str, str]) -> dict[str, str]:
+    """For names and values that arrive apart, where only the name tells that the value is a secret."""
+    return {
+        name: REDACTED
+        if _ENDS_IN_SECRET_NAME.search(name) and _A_VALUE.match(value) and not _STATE.fullmatch(value)
+        else value
+        for name, value in values.items()
+    }
 
 
 def _redact_assignments(text: str) -> str:

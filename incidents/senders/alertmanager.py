@@ -7,6 +7,7 @@ from pydantic import Field
 
 from causalops.digests import digest
 from causalops.errors import InvalidInputError
+from causalops.redaction import redact_named
 from causalops.validation import Shape, parse
 from incidents.alerts.news import AlertNews, Link, MaybeTime, News, line, prose
 from incidents.senders import Headers
@@ -65,12 +66,14 @@ def _news(alert: _Alert) -> AlertNews:
         line(name): line(value, MAX_LABEL_CHARACTERS)
         for name, value in islice(alert.labels.items(), MAX_LABELS)
     }
+    annotations = {line(name): prose(text) for name, text in islice(alert.annotations.items(), MAX_LABELS)}
     values = alert.values.items() if isinstance(alert.values, dict) else ()
     return AlertNews(
+        # Alerts that differ only in a label such as `secret` are still two alerts.
         identity=digest([alert.fingerprint, labels]),
         is_firing=alert.status == "firing",
-        labels=labels,
-        annotations={line(name): prose(text) for name, text in islice(alert.annotations.items(), MAX_LABELS)},
+        labels=redact_named(labels),
+        annotations=redact_named(annotations),
         starts_at=alert.starts_at,
         ends_at=alert.ends_at,
         url=alert.url,

@@ -30,6 +30,10 @@ SECRETS = [
     ("postgres://app:{}@db.internal/shop", "p@ss/w0rd#1"),
     ("postgres://app:{}@db.internal/shop", "12345"),
     ("smtp://ops@example.com:{}@mail.example.com", "hunter2"),
+    ("dial app:{}@tcp(db:3306)/x failed", "Sekr35x9Q"),
+    ('{{"dsn":"app:{}@unix(/run/mysqld.sock)/x"}}', "p@ss:w/rd"),
+    ("mysql://app:{}@tcp(db:3306)/x", "hunter2"),
+    ("DSN=app:{}@/shop", "hunter2"),
     ("redis://:{}@cache:6379/0 timed out", "s3cret"),
     ("amqp://a:{0}@one,amqp://a:{0}@two", "guest"),
     ("https://app:{}@example.com/users/ann@example.com", "hunter2"),
@@ -90,6 +94,7 @@ PROSE = [
     'FATAL: password authentication failed for user "app"',
     "Wrong password: authentication failed after 3 tries",
     "GITHUB_TOKEN: expired",
+    "Tried root@tcp(db:3306)/x, app:${DB_PASSWORD}@tcp(db:3306)/x and %s:%s@tcp(%s)/x",
     "failed to refresh token: InvalidClientTokenId",
     "error reading credentials: /etc/app/credentials.json",
     "Credentials: https://wiki.example.com/ops/rotation",
@@ -128,7 +133,7 @@ def test_it_leaves_incident_prose_alone(text):
 FRAGMENTS = [
     *("password", "token", "api_key", "Bearer ", "Authorization: ", "://", "app", "@", "host", "hunter2"),
     *(":", "=", " ", " is ", "\n", '"', "'", "`", "\\", "&", ";", ",", "/", "-", "--", "$", "*", "|"),
-    *(RANDOM, JWT, BEGIN, END, REDACTED, "ghp_", "curl -u ", "expired"),
+    *(RANDOM, JWT, BEGIN, END, REDACTED, "ghp_", "curl -u ", "expired", "@tcp("),
 ]
 
 
