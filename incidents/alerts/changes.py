@@ -8,6 +8,7 @@ from causalops.access import Actor
 from causalops.digests import digest
 from incidents.alerts.attaching import attach_recent_changes, name_suspect
 from incidents.alerts.news import ChangeNews
+from incidents.alerts.reach import incidents_in_reach
 from incidents.alerts.surroundings import Surroundings, service_key
 from incidents.lifecycle import incident_changed
 from incidents.models.alerts import Alert, Change
@@ -36,9 +37,7 @@ def take_change(
             "at": at,
         },
     )
-    open_incidents = Incident.objects.filter(
-        workspace=actor.workspace, status=Incident.Status.OPEN, write=None
-    )
+    open_incidents = incidents_in_reach(actor.workspace).filter(status=Incident.Status.OPEN)
     holders = open_incidents.filter(attached_changes__change=change)
     if is_new:
         keys = {change.service_key} | surroundings.needed_by(change.service_key)

@@ -12,13 +12,11 @@ from causalops.access import Actor
 from causalops.plain import to_data
 from incidents.alerts.mapping import in_words
 from incidents.alerts.news import line
+from incidents.alerts.reach import RECENT, incidents_in_reach
 from incidents.alerts.surroundings import Surroundings, service_key
 from incidents.lifecycle import free_keys
 from incidents.models.alerts import Alert
 from incidents.models.incidents import Incident
-
-# An incident that was typed in and then forgotten should not swallow next week's alerts.
-TYPED_INCIDENT_REACH = timedelta(hours=24)
 
 # An environment and a service. An alert that names no service stands for itself.
 Place = tuple[str, str]
@@ -102,11 +100,11 @@ class Grouping:
     def _read_incidents(self) -> None:
         services = {alert.service_key for alert in self._alerts}
         services |= {near for service in services for near in self._surroundings.neighbours(service)}
-        own = Incident.objects.filter(workspace=self._actor.workspace, write=None)
+        own = incidents_in_reach(self._actor.workspace)
         still_open = own.filter(status=Incident.Status.OPEN)
         lately_resolved = own.filter(resolved_at__gte=self._alerts[0].starts_at - self._window)
         alerted = [*_alerted(lately_resolved, services), *_alerted(still_open, services)]
-        recent = still_open.filter(started_at__gte=timezone.now() - TYPED_INCIDENT_REACH).exclude(service="")
+        recent = still_open.filter(started_at__gte=timezone.now() - RECENT).exclude(service="")
         typed = [
             pk for pk, service in recent.values_list("pk", "service") if service_key(service) in services
         ]

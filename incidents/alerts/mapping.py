@@ -15,6 +15,16 @@ MAX_TERMS_PER_ALERT = 20
 _WORD_JOINT = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\dxx)")
 # Ids, addresses and generated names never recur, so they would only make like incidents look unlike.
 _UNIQUE = re.compile(r"\d{5}|\d+\.\d+\.\d+\.\d+|(?=[a-f]{0,7}\d)[0-9a-f]{8}|-[a-z0-9]{8,10}-[a-z0-9]{5}$|://")
+# These report on other things. A Helm chart puts its release's name in front.
+_EXPORTER = re.compile(
+    r"""(?:^|[-_/])(?: kube-state-metrics | kubelet | cadvisor | kube-rbac-proxy(?:-main|-self)? | pushgateway
+      | kubernetes-(?:pods|nodes|service-endpoints)(?:-slow)?
+      | (?:node|windows|process|blackbox|snmp|statsd|cloudwatch|jmx|postgres|mysqld?|mongodb|redis|memcached
+         |elasticsearch|kafka|rabbitmq)[-_]exporter )$""",
+    re.VERBOSE,
+)
+# Scraping never sets these, so an exporter named in one is itself in trouble.
+_WORKLOAD_LABELS = ("deployment", "statefulset", "daemonset")
 
 
 def alert_from(news: AlertNews, sender: str, settings: Settings, *, actor: Actor) -> Alert:
@@ -22,8 +32,7 @@ def alert_from(news: AlertNews, sender: str, settings: Settings, *, actor: Actor
     labels, annotations, now = news.labels, news.annotations, timezone.now()
     summary = _first(annotations, ("summary", "title", "message"))
     name = line(labels.get("alertname") or summary or "Unnamed alert")
-    service = _first(labels, [*settings.service_labels, *(["service"] if sender == "pagerduty" else [])])
-    service = settings.service_aliases.get(service, service)
+    service = _service(labels, sender, settings)
     from_labels = [
         line(f"{in_words(label)} {labels[label]}")
         for label in settings.condition_labels
@@ -55,6 +64,20 @@ def alert_from(news: AlertNews, sender: str, settings: Settings, *, actor: Actor
 def in_words(name: str) -> str:
     """HighErrorRate and high_error_rate both read "high error rate". A sentence is left as it is."""
     return name if " " in name else " ".join(_WORD_JOINT.sub(" ", name).lower().split()) or name
+
+
+def _service(labels: Mapping[str, str], sender: str, settings: Settings) -> str:
+    aliases = settings.service_aliases
+    if sender == "pagerduty":
+        service = _first(labels, [*settings.service_labels, "service"])
+    else:
+        meant = {
+            name: value
+            for name, value in labels.items()
+            if name in _WORKLOAD_LABELS or value in aliases or not _EXPORTER.search(value)
+        }
+        service = _first(meant, settings.service_labels)
+    return aliases.get(service, service)
 
 
 def _first(values: Mapping[str, str], names: Iterable[str]) -> str:

@@ -49,7 +49,7 @@ Queries = Annotated[dict[Name, Query], Field(max_length=MAX_QUERIES_PER_SERVICE)
 class Settings(Shape):
     service_labels: Labels = [
         *("service", "service_name", "app", "application", "app_kubernetes_io_name"),
-        *("deployment", "statefulset", "daemonset", "container", "job"),
+        *("deployment", "statefulset", "daemonset", "container", "job", "exported_namespace", "namespace"),
     ]
     environment_labels: Labels = ["environment", "env", "deployment_environment", "stage"]
     condition_labels: Labels = [

@@ -1,0 +1,62 @@
+"""What labels say of an alert's service, and which of them are kept."""
+
+import pytest
+
+from incidents.models.alerts import Alert
+from tests.alerting import adjust, alert, group, incidents, only_incident, resolved, send
+
+STACK = {"job": "kube-state-metrics", "service": "mon-kube-state-metrics", "container": "kube-state-metrics"}
+
+
+@pytest.mark.parametrize("sender", ["alertmanager", "grafana"])
+def test_it_redacts_a_value_under_a_secrets_name(api, sender):
+    adjust(api, condition_annotations=["db_password"])
+    labels = {
+        "password": "Sekr1x9Q",
+        "apiKey": "Sekr2x9Qabcdefgh1234",
+        "token": "expired",
+        "token_kind": "jwt",
+    }
+    api.post(f"/api/webhooks/{sender}", group(alert(annotations={"db_password": "Sekr3 x9Q"}, **labels)), 202)
+
+    assert "Sekr" not in str([only_incident(api), *Alert.objects.values()])
+    stored = Alert.objects.get().labels
+    assert [stored[name] for name in labels] == ["[REDACTED]", "[REDACTED]", "expired", "jwt"]
+
+
+def test_it_tells_apart_alerts_that_differ_only_in_a_redacted_label(api):
+    first, second = alert(secret="tls-shop"), alert(secret="tls-admin")
+    send(api, first, second)
+    send(api, resolved(first), second)
+    assert (Alert.objects.count(), only_incident(api)["status"]) == (2, "open")
+
+    send(api, resolved(second))
+    assert only_incident(api)["status"] == "resolved"
+
+
+def test_it_keeps_apart_namespaces_that_share_an_exporter(api):
+    for name, namespace in (("KubePodNotReady", "pay"), ("KubeJobFailed", "search")):
+        send(api, alert(name, service="", job="kube-state-metrics", namespace=namespace))
+
+    assert sorted(incident["service"] for incident in incidents(api)) == ["pay", "search"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "service"),
+    [
+        (STACK, "pay"),
+        ({**STACK, "container": "kube-rbac-proxy-main"}, "pay"),
+        ({**STACK, "exported_namespace": "search"}, "search"),
+        ({**STACK, "container": "cart"}, "cart"),
+        ({**STACK, "deployment": "cart"}, "cart"),
+        ({**STACK, "daemonset": "node-exporter"}, "node-exporter"),
+        ({"job": "kubelet", "service": "mon-kubelet"}, "pay"),
+        ({"service": "invoice-exporter"}, "invoice-exporter"),
+        ({"service": "", "job": "postgres-exporter"}, "orders-db"),
+    ],
+)
+def test_it_looks_past_the_exporter_for_the_service(api, labels, service):
+    adjust(api, service_aliases={"postgres-exporter": "orders-db"})
+    send(api, alert(namespace="pay", **labels))
+
+    assert only_incident(api)["service"] == service
