@@ -33,9 +33,7 @@ class Approval(Shape):
     action: ActionName
     target: Label = Field("", description="The branch's own target when not given.")
     note: Text = ""
-    alongside: Labels = Field(
-        [], description="The decisions awaiting an outcome that this is meant to overlap."
-    )
+    alongside: Labels = Field([], description="Every other decision on the incident that awaits its outcome.")
 
     @field_validator("alongside", mode="before")
     @classmethod
@@ -59,6 +57,8 @@ def approve_branch(analysis: Analysis, approval: Approval, *, actor: Actor) -> D
             return repeat
         incident.refresh_from_db()
         refuse_merged(incident)
+        if incident.status == Incident.Status.DISMISSED:
+            raise ConflictError(f"{incident.key} was dismissed. Reopen it first.", reason="dismissed")
         _refuse_overlap(incident, approval.alongside)
         _refuse_stale(analysis, incident_case(incident), branch)
 
@@ -140,13 +140,20 @@ def _branch(analysis: Analysis, action: str) -> Branch:
 
 def _refuse_overlap(incident: Incident, alongside: list[str]) -> None:
     waiting = list(awaiting_outcome(incident))
-    if waiting and not any(str(decision.pk) in alongside for decision in waiting):
-        other = waiting[-1]
+    if unnamed := [decision for decision in waiting if str(decision.pk) not in alongside]:
+        told = ", and ".join(
+            f"{other.approved_by} approved {other.action.replace('_', ' ')}" for other in waiting
+        )
+        advice = (
+            "which awaits its outcome. Record that first, or approve this alongside it."
+            if len(waiting) == 1
+            else "which await their outcomes. Record those first, or approve this alongside all of them."
+        )
         raise ConflictError(
-            f"{other.approved_by} approved {other.action.replace('_', ' ')}, which awaits its outcome. "
-            "Record that first, or approve this alongside it.",
+            f"{told}, {advice}",
             reason="awaiting_outcome",
-            decision=str(other.pk),
+            decision=str(unnamed[-1].pk),
+            decisions=[str(decision.pk) for decision in waiting],
         )
 
 

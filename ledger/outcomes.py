@@ -1,5 +1,7 @@
 """What came of an attempt goes to the ledger and to memory in one transaction."""
 
+from datetime import datetime, timedelta
+
 from django.utils import timezone
 
 from causalops.access import Ability, Actor
@@ -107,12 +109,21 @@ def _follow_with_status(attempt: Attempt, was: str | None, actor: Actor) -> None
     incident = attempt.incident
     if attempt.details["outcome"] == "success":
         if incident.status == Incident.Status.OPEN and not may_be_firing([incident.pk]):
-            set_status(incident, Incident.Status.RESOLVED, actor=actor, reason="a fix worked")
+            at = _recovered_at(attempt)
+            set_status(incident, Incident.Status.RESOLVED, actor=actor, reason="a fix worked", at=at)
     elif was == "success" and incident.status == Incident.Status.RESOLVED:
         # A return that the alerts told of has reopened it once already, and has since ended.
         was_reopened = attempt.observed.get("outcome") == "temporary"
         if not was_reopened and not _has_a_fix(incident):
             set_status(incident, Incident.Status.OPEN, actor=actor, reason="the fix did not hold")
+
+
+def _recovered_at(attempt: Attempt) -> datetime:
+    """An outcome may be recorded days after the event."""
+    now, seconds = timezone.now(), attempt.details.get("recovery_seconds")
+    if seconds is None or "started_at" not in attempt.details:
+        return now
+    return min(attempt.started_at + timedelta(seconds=seconds), now)
 
 
 def _overrule(attempt: Attempt, actor: Actor) -> None:
