@@ -63,7 +63,6 @@ def accuracy(shape: Shape, size: int, seed: int, incidents: int) -> Figures:
         figures["nearest"].append(trained.chance(sighting, nearest[0]))
         figures["off"].append(trained.chance(sighting, general.action))
         figures["claimed"].append(first.p_success)
-        figures["covered"].append(first.interval[0] <= figures["engine"][-1] <= first.interval[1])
         figures["none"].append(advice.precedent == "none")
         if first.action in trained.world.actions:
             _second_choice(trained, sighting, incident, first.action, figures)
@@ -86,7 +85,13 @@ def _second_choice(
 
 def _judge_rules(trained: Trained, figures: Figures) -> None:
     world = trained.world
-    sign_of = {terms.term(name): sign for sign, names in enumerate(world.sign_names) for name in names}
+    # A rule learned from text names one word of its sign.
+    sign_of = {
+        terms.term(part): sign
+        for sign, names in enumerate(world.sign_names)
+        for name in names
+        for part in (name, *name.split())
+    }
     found = [
         sign_of.get(terms.term(rule.not_when[0])) for rule in learned_rules(trained.history, trained.model)
     ]

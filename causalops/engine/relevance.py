@@ -129,7 +129,6 @@ class _Scorer:
         self._tag_weights: dict[str, float] = {}
         self.tags = (*own.tags, *query.mentioned)
         self.word_tokens = {kind + w: r for w, r in query.words.items() for kind in (WORD, HINDSIGHT_WORD)}
-        self.metric_of = {name: index for index, name in enumerate(model.metrics)}
         # How much the incident says in tags and metrics that the history can answer. Text does the rest.
         known = sum(tag not in query.strange for tag in own.tags) + 0.5 * len(query.mentioned)
         self.structure = min(1.0, (known + 0.5 * len(query.strange) + 0.3 * len(own.metrics)) / 3)
