@@ -16,7 +16,9 @@ from incidents.narrative.queueing import insist_on_narrative
 from incidents.records import incident_case
 from memory import embedding
 from memory.hindsight import client as hindsight
+from memory.recall.indexing import unembedded
 from memory.revisions import head_revision
+from memory.snapshot import current_snapshot
 
 QUEUE_WAIT_SECONDS = 0.3
 WORKER_WAIT_SECONDS = 10.0
@@ -56,11 +58,22 @@ def standing_analysis(incident: Incident, mode: str) -> Analysis | None:
         and latest.context["dependencies"] == to_data(dependencies(workspace))
         and latest.context["actions"] == [to_data(action) for action in team_actions(workspace)]
         and (mode != Analysis.Mode.ON or "hindsight" in latest.report or not hindsight.is_enabled())
-        and not (
-            latest.report.get("recall", {}).get("embeddings") == "loading" and embedding.status() == "ok"
-        )
+        and not _recall_has_caught_up(latest)
     )
     return latest if stands else None
+
+
+def _recall_has_caught_up(analysis: Analysis) -> bool:
+    """It was made while the model was loading or embeddings were pending, and neither is so now."""
+    recall = analysis.report.get("recall", {})
+    if recall.get("embeddings") != "loading" and not recall.get("pending_embeddings"):
+        return False
+    embedder = embedding.embedder(wait_seconds=0)
+    if embedder is None:
+        return False
+    return recall["embeddings"] == "loading" or not unembedded(
+        current_snapshot(analysis.workspace), embedder.name
+    )
 
 
 def _from_worker_or_here(incident: Incident, mode: str, actor: Actor) -> Analysis:

@@ -17,7 +17,9 @@ from tests.support import require
 
 pytestmark = pytest.mark.outside
 
-POSTMORTEM = "# Outage\n\nThe API returned errors. We restarted it, but that did not help. We rolled back, and it recovered."
+POSTMORTEM = (
+    "# Outage\n\nThe API was down. We restarted it, but that did not help. We rolled back, and it recovered."
+)
 
 
 def run(*command, cwd=None):

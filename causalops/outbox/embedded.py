@@ -23,7 +23,7 @@ def start_worker() -> None:
         )
     # Without this a bare controller receives tasks and runs none.
     setup_worker_optimizations(app)
-    worker = WorkController(  # type: ignore[call-arg]
+    worker = WorkController(
         app=app,
         pool_cls="threads",
         concurrency=WORKER_THREADS,

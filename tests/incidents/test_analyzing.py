@@ -7,6 +7,7 @@ from incidents.models.analyses import Analysis
 from incidents.records import find_incident
 from incidents.requesting import current_analysis
 from memory import embedding
+from memory.catching_up import embed_pending
 from memory.models.indexes import Embedding
 from memory.revisions import head_revision
 from tests.support import command, days_ago, leak, load, run_jobs
@@ -107,3 +108,13 @@ def test_it_backtests_without_the_future(actor):
     assert results["copy_nearest"]["fix_first"]["count"] == 5
     assert 3 <= results["memory_on"]["fix_first"]["count"] <= 5
     assert "Memory off" in command("backtest")
+
+
+def test_it_analyses_again_once_pending_embeddings_have_arrived(embedder, actor, api, workspace, history):
+    early = api.analyze(leak("NOW"))
+    assert str(current_analysis(find_incident(workspace, "NOW"), "on", actor=actor).pk) == early["id"]
+
+    embed_pending(workspace, limit=100)
+
+    later = current_analysis(find_incident(workspace, "NOW"), "on", actor=actor)
+    assert later.report["recall"]["pending_embeddings"] == 0
