@@ -11,6 +11,8 @@ from celery import Celery, signals
 from django.conf import settings
 from django.db import close_old_connections
 
+from causalops import environment
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "causalops.settings")
 
 app = Celery("causalops")
@@ -23,6 +25,8 @@ app.conf.update(
     ),
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    # Otherwise a worker's first analysis pays for this import on top of its deadline.
+    imports=["hindsight_client"] if environment.text("HINDSIGHT_URL") else [],
     task_ignore_result=True,
     task_publish_retry=False,
     worker_enable_remote_control=False,

@@ -26,10 +26,14 @@ from causalops.errors import ConflictError, InvalidInputError
 
 FORMAT = 1
 BATCH_ROWS = 500
+# A restored copy fills a Hindsight bank of its own, rather than writing to the original's.
+_LEFT_BEHIND = ("memory.Bank", "memory.BankDocument", "causalops.Outage")
 # Starting a server or printing a token writes these. A restore replaces them, and nothing else.
 _SET_UP = (
     "auth.User",
+    "memory.Progress",
     *(f"causalops.{name}" for name in ("Workspace", "Membership", "Token", "SignInLink", "Job")),
+    *_LEFT_BEHIND,
 )
 
 Line = dict[str, Any]
@@ -98,7 +102,7 @@ def _one_moment() -> Iterator[None]:
 
 
 def _rows() -> Iterator[Line]:
-    for model in _models(apps):
+    for model in (model for model in _models(apps) if model._meta.label not in _LEFT_BEHIND):
         for row in model._base_manager.order_by("pk").values().iterator(BATCH_ROWS):
             yield {"model": model._meta.label_lower, "row": row}
 
