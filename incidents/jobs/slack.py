@@ -2,6 +2,7 @@ from causalops.access import system
 from causalops.models.workspaces import Workspace
 from causalops.outbox.queueing import enqueue
 from causalops.outbox.registry import job
+from incidents.alerts.reach import incidents_in_reach
 from incidents.alerts.settings import settings_of
 from incidents.analyzing import ANALYSIS_STORED
 from incidents.models.analyses import Analysis
@@ -17,7 +18,8 @@ MAX_TRIES = 30
 def notice_advice(workspace: Workspace, analysis_id: str) -> None:
     """Hands over to a job for the incident, of which only one runs at a time."""
     if settings_of(workspace).slack_url:
-        live = Analysis.objects.filter(pk=analysis_id, mode=Analysis.Mode.ON, incident__write=None)
+        happening = incidents_in_reach(workspace)
+        live = Analysis.objects.filter(pk=analysis_id, mode=Analysis.Mode.ON, incident__in=happening)
         if key := live.values_list("incident__key", flat=True).first():
             enqueue(workspace, "incidents.post_advice", key=key)
 
