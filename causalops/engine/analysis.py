@@ -15,9 +15,11 @@ from causalops.engine.reasoning import WEAK_FAMILIARITY, Account, Belief, reason
 from causalops.engine.relevance import Match
 from causalops.engine.rules import signs, usual_cause
 from causalops.engine.values import Case, Context
-from causalops.engine.wording import clipped, counted, listed
+from causalops.engine.wording import clipped, counted, listed, sentence, sentences
 
 MAX_SIMILAR = 10
+# An action that has never fixed this kind of incident needs this chance to be recommended.
+MIN_UNPROVEN_CHANCE = 0.3
 MAX_HYPOTHESES = 4
 MAX_LISTED = 12
 MIN_LISTED_LIKENESS = 0.1
@@ -37,7 +39,8 @@ def analyze(incident: Case, history: History, model: Model | None, context: Cont
     branches = Brancher(query, belief, model, context, belief.familiarity >= CITED_FAMILIARITY).ranked()
     precedent = _precedent(belief, branches)
     first = branches[0]
-    advisable = precedent != "none" and not first.ruled_out and first.action != "other"
+    has_a_case = first.counts.success > 0 or first.p_success >= MIN_UNPROVEN_CHANCE
+    advisable = precedent != "none" and has_a_case and not first.ruled_out and first.action != "other"
     listed_matches = [match for match in belief.matches if match.likeness >= MIN_LISTED_LIKENESS]
     return Advice(
         precedent=precedent,
@@ -93,8 +96,8 @@ def _suggested(account: Account, query: Query, model: Model) -> Iterator[Hypothe
         chain = next((case.causal_chain for case in cases if case.causal_chain), ())
         keys = tuple(case.key for case in cases[:5])
         seen = tuple(sign for sign in telling if terms.term(sign) in query.holds)
-        if keys:
-            name = cause or f"unrecorded, as in {keys[0]}"
+        name = cause or (f"unnamed cause that shows as {listed(telling)}" if telling else "")
+        if keys and name:
             # Labels that disagree, or are few, leave room for another cause.
             labelled = [member.cause == terms.term(cause) for member, _ in members if member.cause]
             share = (sum(labelled) + 1) / (len(labelled) + 1.3)
@@ -170,6 +173,9 @@ def _doubts_about_history(belief: Belief, branches: Sequence[Branch]) -> Iterato
         yield "The past incidents match only in part; this may be something new."
     if not first.counts.success:
         yield f"Nothing on record shows that “{first.label}” fixes this kind of incident."
+        unlisted = [e for b in branches if b.action == "other" for e in b.evidence if e.outcome == "success"]
+        for item in unlisted[:1]:
+            yield sentences(f"{item.incident} was fixed by something else.", sentence(item.why or item.quote))
     elif tries < 3:
         yield f"“{first.label}” rests on only {counted(tries, 'past attempt')}."
     if any(not item.reviewed for branch in branches for item in branch.evidence):

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,9 +17,11 @@ from causalops.engine.query import Query
 from causalops.engine.reasoning import UNLIKE, Belief
 from causalops.engine.rules import count
 from causalops.engine.values import Context, Rule
-from causalops.engine.wording import clipped
+from causalops.engine.wording import clipped, sentence, sentences
 
-MAX_BRANCHES = 12
+MAX_BRANCHES = 9
+# What has been tried tonight goes below everything untried, unless it still has this chance.
+WORTH_REPEATING = 0.3
 MAX_EVIDENCE = 8
 MAX_LISTED = 5
 MAX_STEPS = 12
@@ -43,7 +45,8 @@ class Brancher:
 
     def ranked(self) -> tuple[Branch, ...]:
         cited = self._cited()
-        tonight = {trial.action for trial in self.query.profile.trials}
+        attempts = self.query.profile.case.attempts
+        tonight = {a.action: a.outcome for a in attempts if a.outcome != "unknown"}
         branches = [
             self._branch(action, cited[action])
             for action, chance in zip(self.belief.actions, self.belief.chances[:, SUCCESS], strict=True)
@@ -53,7 +56,7 @@ class Brancher:
             or (action != "other" and chance >= min(WORTH_SHOWING, self.belief.chances[:, SUCCESS].max()))
             or cautions.in_force(self.query, self.context, action)
         ]
-        branches.sort(key=_rank)
+        branches.sort(key=lambda branch: _rank(branch, tonight.get(branch.action)))
         optional = [branch for branch in branches if branch.action not in ALWAYS_SHOWN]
         # Past the best few, a warning is worth more than one more long shot.
         optional[3:] = sorted(optional[3:], key=lambda branch: not branch.warning)
@@ -121,24 +124,46 @@ class Brancher:
             runbook_url=about.runbook_url,
         )
         suits = [rule for rule in cautions.in_force(self.query, self.context, action) if _advises(rule)]
-        return explain(branch, self.query, self.belief, suits)
+        return self._with_obstacles(explain(branch, self.query, self.belief, suits))
+
+    def _with_obstacles(self, branch: Branch) -> Branch:
+        """An attempt that could not be carried out moves no chance, but a responder should hear of it."""
+        own = self.query.profile.case
+        closest = self.belief.matches[:ALWAYS_CITED_PRECEDENTS] if self.has_precedent else []
+        for case in (own, *(match.profile.case for match in closest if match.likeness > UNLIKE)):
+            made = [a for a in case.attempts if a.action == branch.action and a.outcome != "unknown"]
+            if made and made[-1].outcome == "not_run":
+                why, where = made[-1].why, "this incident" if case is own else case.key
+                item = Evidence(
+                    case.key, "not_run", clipped(why), made[-1].target, source=case.source, weight=0.0
+                )
+                note = sentences(f"It could not be carried out in {where}.", sentence(why))
+                branch = replace(
+                    branch, evidence=(*branch.evidence, item), explanation=sentences(branch.explanation, note)
+                )
+                if case is own:
+                    branch = replace(branch, reason=note, warning=sentences(note, branch.warning))
+        return branch
 
     def _target(self, action: str, cited: list[Cited]) -> str:
         case = self.query.profile.case
         if action in ("do_nothing", "fix_forward"):
             # A past fix's version is nothing to act on now.
             return case.service if action == "fix_forward" else ""
-        if action == "rollback":
-            release = case.release
-            return f"{release.service or case.service} {release.version}".strip() if release else case.service
         scores: dict[str, float] = defaultdict(float)
-        spent = {terms.name(t.attempt.target) for t in self.query.profile.trials if t.action == action}
+        spent = {terms.place(t.attempt.target) for t in self.query.profile.trials if t.action == action}
         for past, trial in cited:
             # What was acted on for another service is not this one's to act on.
             if trial.attempt.target and (past.service == self.query.profile.service or not case.service):
-                done = terms.name(trial.attempt.target) in spent
+                done = terms.place(trial.attempt.target) in spent
                 scores[trial.attempt.target] += trial.weight * (1.0, 0.1, -0.3)[trial.outcome] - 100 * done
-        return max(scores, key=lambda target: scores[target], default=case.service)
+        best = max(scores, key=lambda target: scores[target], default=case.service)
+        if action != "rollback":
+            return best
+        release = case.release
+        own = f"{release.service or case.service} {release.version}".strip() if release else case.service
+        record = sum(score for target, score in scores.items() if terms.place(target) == terms.place(own))
+        return terms.without_version(best) if record < 0 < scores[best] else own
 
     def _chances(
         self, action: str, target: str, cited: list[Cited], forbidden: float
@@ -147,7 +172,7 @@ class Brancher:
         chances = self.belief.chances[place]
         success = chances[SUCCESS]
         strength = success * (1 - success) / max(self.belief.squares[place] - success**2, 1e-6) - 1
-        chances = _on_target(chances, target, cited) if action != "rollback" else chances
+        chances = _on_target(chances, target, cited)
         suits = [
             rule.weight for rule in cautions.in_force(self.query, self.context, action) if _advises(rule)
         ]
@@ -155,14 +180,13 @@ class Brancher:
             # A person's word counts for most where there is least on record.
             chances = _toward(chances, (0.85, 0.05, 0.1), min(1, max(suits)) * 2 / (3 + len(cited)))
         for trial in [trial for trial in self.query.profile.trials if trial.action == action][-1:]:
-            tried_on = terms.name(trial.attempt.target)
-            elsewhere = tried_on not in ("", terms.name(target)) and any(
-                t.outcome == SUCCESS and terms.name(t.attempt.target) == terms.name(target) for _, t in cited
+            tried_on = terms.place(trial.attempt.target)
+            elsewhere = tried_on not in ("", terms.place(target)) and any(
+                t.outcome == SUCCESS and terms.place(t.attempt.target) == terms.place(target)
+                for _, t in cited
             )
             again = ((0.9, 0.05, 0.05), (0.02, 0.8, 0.18), (0.01, 0.03, 0.96))[trial.outcome]
-            chances = _toward(
-                chances, again, trial.weight * (0.3 if elsewhere and action != "rollback" else 0.9)
-            )
+            chances = _toward(chances, again, trial.weight * (0.3 if elsewhere else 0.9))
         chances = _toward(chances, (0.02, 0.03, 0.95), 0.9 * forbidden)
         success, temporary = (round(float(np.clip(chance, 0.005, 0.98)), 3) for chance in chances[:2])
         temporary = min(temporary, round(0.995 - success, 3))
@@ -180,13 +204,19 @@ def _toward(chances: Floats, other: tuple[float, float, float], share: float) ->
 
 def _on_target(chances: Floats, target: str, cited: list[Cited]) -> Floats:
     """Restarting the database is not restarting the pods: failures elsewhere count for less."""
-    here, elsewhere = np.zeros(3), np.zeros(3)
+    here, elsewhere, apart = np.zeros((3, 3))
     for past, trial in (pair for pair in cited if pair[1].attempt.target):
-        named = terms.name(trial.attempt.target)
-        if named == terms.name(target):
+        named = terms.place(trial.attempt.target)
+        if named == terms.place(target):
             here[trial.outcome] += trial.weight
-        elif named and any(terms.name(t.attempt.target) == terms.name(target) for t in past.trials):
+        elif named and any(terms.place(t.attempt.target) == terms.place(target) for t in past.trials):
             elsewhere[trial.outcome] += trial.weight
+        else:
+            apart[trial.outcome] += trial.weight
+    others = elsewhere + apart
+    if here[SUCCESS] >= max(2, 0.75 * here.sum()) and others.sum() >= max(2, 4 * others[SUCCESS]):
+        # The targets plainly differ, so this one's record stands nearly alone.
+        return (here + chances) / (here.sum() + 1)
     if not here[SUCCESS] or not elsewhere.any():
         return chances
     pooled = here + elsewhere
@@ -212,17 +242,18 @@ def _risk(action: str, about: Action, trials: list[Trial], success: float, ruled
     return RISKS[-1 if ruled_out else min(max(level, 0), 2)]
 
 
-def _rank(branch: Branch) -> tuple[bool, bool, float, str]:
+def _rank(branch: Branch, tonight: str | None) -> tuple[bool, bool, bool, float, str]:
+    spent = tonight == "not_run" or (tonight is not None and branch.p_success < WORTH_REPEATING)
     minutes = (branch.expected_recovery_seconds or 900) / 60
     cost = RISK_COST * RISKS.index(branch.risk) + 0.004 * math.log1p(min(minutes, 600))
-    return branch.ruled_out, branch.action == "other", round(cost - branch.p_success, 6), branch.action
+    return branch.ruled_out, branch.action == "other", spent, round(cost - branch.p_success, 6), branch.action
 
 
 def _targets(cited: list[Cited]) -> tuple[TargetCounts, ...]:
     groups = defaultdict(list)
     for _, trial in cited:
         if trial.attempt.target:
-            groups[terms.name(trial.attempt.target)].append(trial)
+            groups[terms.place(trial.attempt.target)].append(trial)
     largest = sorted(groups.values(), key=lambda trials: -len(trials))[:MAX_LISTED]
     return tuple(TargetCounts(trials[0].attempt.target, count(trials)) for trials in largest)
 

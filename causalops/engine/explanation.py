@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from causalops.engine import terms
 from causalops.engine.advice import Branch, Evidence
 from causalops.engine.profile import SUCCESS
 from causalops.engine.query import Query
@@ -92,6 +93,9 @@ def _record(branch: Branch, past: list[Evidence]) -> str:
     if len(past) == 1:
         return _story(past[0], with_why=False)
     counts, where = branch.counts, "on similar incidents"
+    for named in branch.targets if len(branch.targets) > 1 else ():
+        if terms.place(named.target) == terms.place(branch.target) and named.counts.success >= 2:
+            counts, where = named.counts, f"on {terms.without_version(named.target)}"
     for rule in branch.not_when:
         if rule.without_condition.success and not rule.applies:
             counts, where = rule.without_condition, f"without “{rule.condition}”"

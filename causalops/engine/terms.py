@@ -11,6 +11,7 @@ NEGATION_REACH_WORDS = 4
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _CLAUSE_END = re.compile(r"[,;!?\n()]|[.:](?:\s|$)|\b(?:but|and|while|after|since)\b")
+_VERSION = re.compile(r"(?<!\S)(?:v\d[\w.-]*|\d+\.\d+(?:\.\d+)?)(?!\S)")
 _NEGATIONS = frozenset(["no", "not", "without", "never", "non", "neither", "nor"])
 _FILLERS = frozenset(["the", "an", "is", "are", "was", "were", "of", "has", "have", "been", "did", "does"])
 _COMMON_WORDS = """
@@ -59,6 +60,16 @@ def denied(tag: str) -> str:
 def name(label: str) -> str:
     """A service's or a target's name, in which word order and endings matter."""
     return sys.intern(" ".join(_WORD.findall(label.casefold())))
+
+
+def without_version(target: str) -> str:
+    return _VERSION.sub("", target).strip() or target
+
+
+@lru_cache(maxsize=20_000)
+def place(target: str) -> str:
+    """What was acted on, whichever version it ran."""
+    return name(without_version(target))
 
 
 def words(text: str) -> set[str]:

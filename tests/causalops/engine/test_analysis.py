@@ -96,7 +96,9 @@ def test_it_lets_recent_outcomes_win_when_a_fix_stops_working(cause):
 @pytest.mark.parametrize("outcome", ["not_run", "unknown"])
 def test_it_takes_no_evidence_from_an_attempt_without_an_outcome(outcome):
     cases = [replace(case, attempts=(Attempt("scale", outcome), *case.attempts)) for case in LEAKS]
-    assert advise(leak(), cases).branches == advise(leak(), LEAKS).branches
+    advice = advise(leak(), cases)
+    assert branch(advice, "scale").p_success == branch(advise(leak(), LEAKS), "scale").p_success
+    assert cited(advice, "scale").get("L0") == {"not_run": "not_run"}.get(outcome)
 
 
 @pytest.mark.parametrize("doubt", [{"weight": 0.3}, {"shared_credit": True}])
@@ -204,3 +206,32 @@ def test_it_bounds_its_answer_however_much_it_is_given():
     cases = several(30, "A", *attempts, also=tuple(f"tag {n}" for n in range(100)))
     advice = analyze(leak(), History(cases), None, Context(NOW))
     assert len(repr(advice)) < 200_000
+
+
+@pytest.mark.parametrize("outcome", ["failed", "not_run"])
+def test_it_puts_untried_actions_above_one_that_came_to_nothing_tonight(outcome):
+    advice = advise(leak("NEW", f"rollback {outcome}"), LEAKS)
+    assert advice.branches[-1].action == "rollback"
+    assert "this incident" in advice.branches[-1].warning
+    assert cited(advice, "rollback")["NEW"] == outcome
+
+
+def test_it_names_the_service_whose_rollback_worked():
+    attempts = Attempt("rollback", "failed", "checkout v1"), Attempt("rollback", "success", "payments v7")
+    first = advise(leak(), several(4, "A", *attempts)).branches[0]
+    assert (first.action, first.target) == ("rollback", "payments")
+
+
+def test_it_judges_a_target_by_its_own_record():
+    cases = several(3, "A", "restart success pooler") + several(5, "B", "restart failed pods", first_day=2)
+    first = advise(leak(), cases).branches[0]
+    assert (first.target, first.p_success > 0.7) == ("pooler", True)
+    assert "3 of 3 tries on pooler" in first.reason
+
+
+def test_it_recommends_nothing_when_nothing_has_a_case():
+    advice = advise(
+        leak(), several(4, "A", "restart failed", "rollback failed", "scale failed", "other success")
+    )
+    assert advice.recommended is None
+    assert "A0 was fixed by something else." in advice.uncertainties
