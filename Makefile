@@ -8,7 +8,7 @@ run: $(VENV)/installed
 	$(BIN)/causalops up --demo $(ARGS)
 
 test: install
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
