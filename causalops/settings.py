@@ -142,7 +142,7 @@ RATE_LIMIT_PER_MINUTE = int(environment.number("CAUSALOPS_RATE_LIMIT", 1_200))
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "frontend.openapi.Schema",
     "EXCEPTION_HANDLER": "frontend.endpoint.explain_refusal",
     "URL_FORMAT_OVERRIDE": None,
 }

@@ -29,6 +29,7 @@ ALWAYS_CITED_PRECEDENTS = 3
 # A case is counted when its say is at least this share of the greatest.
 COUNTED_SHARE = 0.2
 WORTH_SHOWING = 0.17
+FALLBACKS = 2
 # What a step up in risk costs, in chance of success: enough to decide near ties only.
 RISK_COST = 0.012
 
@@ -47,12 +48,14 @@ class Brancher:
         cited = self._cited()
         attempts = self.query.profile.case.attempts
         tonight = {a.action: a.outcome for a in attempts if a.outcome != "unknown"}
+        fallbacks = self._fallbacks(tonight)
         branches = [
             self._branch(action, cited[action])
             for action, chance in zip(self.belief.actions, self.belief.chances[:, SUCCESS], strict=True)
             if action in ALWAYS_SHOWN
             or cited[action]
             or action in tonight
+            or action in fallbacks
             or (action != "other" and chance >= min(WORTH_SHOWING, self.belief.chances[:, SUCCESS].max()))
             or cautions.in_force(self.query, self.context, action)
         ]
@@ -62,6 +65,14 @@ class Brancher:
         optional[3:] = sorted(optional[3:], key=lambda branch: not branch.warning)
         dropped = {branch.action for branch in optional[MAX_BRANCHES - len(ALWAYS_SHOWN) :]}
         return tuple(branch for branch in branches if branch.action not in dropped)
+
+    def _fallbacks(self, tonight: dict[str, str]) -> list[str]:
+        """Once something has not worked, even long shots are listed, so that there is always a next thing to try."""
+        if set(tonight.values()) <= {"success"}:
+            return []
+        chances = dict(zip(self.belief.actions, self.belief.chances[:, SUCCESS].round(6), strict=True))
+        untried = chances.keys() - {*tonight, *ALWAYS_SHOWN, "other"}
+        return sorted(untried, key=lambda action: (-chances[action], action))[:FALLBACKS]
 
     def _cited(self) -> dict[str, list[Cited]]:
         """Each action's trials on the cases that count, the most relevant first."""

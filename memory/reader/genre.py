@@ -30,7 +30,8 @@ _COMPUTING = re.compile(
     re.I,
 )
 _PAST = re.compile(
-    r"\b(?:was|were|had|did|didn't|wasn't|weren't|couldn't|went|began|became|took|ran|saw|broke|fell|came|got|hung|rose"
+    r"\b(?:was|were|had|did|didn't|wasn't|weren't|could(?: not|n't)|went|began|became|took|ran|saw|broke|fell|came"
+    r"|got|hung|rose"
     r"|(?<=\w )failed(?! (?:attempts?|fix))|threw|served|affected|occurred|happened|crashed|stopped|started|caused"
     r"|experienced|returned|noticed|reported|restarted|rolled|reverted|recovered"
     r"|filled|fired|paged|spiked|timed|stalled|resolved)\b",

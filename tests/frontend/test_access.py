@@ -18,9 +18,9 @@ ROLES = ("viewer", "agent", "responder", "admin")
 OPEN_TO_ALL = "healthz readyz livez api/schema api/docs signin signin/{secret} signout settings"
 # The least role that may change something. A route that is in no list here fails the first test.
 WRITES = {
-    "viewer": "account",
+    "viewer": "account mcp",
     "agent": """
-        api/incidents api/incidents/{key}/analyze api/memories api/rules api/postmortems api/changes mcp
+        api/incidents api/incidents/{key}/analyze api/memories api/rules api/postmortems api/changes
         api/decisions/{decision_id}/investigate api/webhooks/alertmanager api/webhooks/github
         api/webhooks/grafana api/webhooks/pagerduty new postmortems memory learning incidents/{key}
         api/analyses/{analysis_id}/replay

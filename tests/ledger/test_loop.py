@@ -148,3 +148,12 @@ def test_it_leaves_no_job_failing(api, analysis):
     run_jobs()
 
     assert not Job.objects.exclude(last_error="").exists()
+
+
+def test_it_always_offers_something_untried_after_a_setback(api, analysis):
+    tried = set()
+    for _ in range(8):
+        first = api.analyze("NOW")["branches"][0]["action"]
+        assert first not in tried
+        tried.add(first)
+        api.post("/api/incidents/NOW/interventions", {"action": first, "outcome": "failed"})
