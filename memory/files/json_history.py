@@ -22,7 +22,7 @@ MAX_UNKNOWN_FIELDS_REPORTED = 50
 _FIELDS: dict[type[BaseModel], frozenset[str]] = {
     shape: frozenset(shape.model_fields) for shape in (IncidentRecord, Intervention, Deployment)
 }
-_ADDED_BY_THE_API = {"id", "status"}
+_ADDED_BY_THE_API = {"id", "status", "merged_into", "observed"}
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 
 
