@@ -114,5 +114,6 @@ def _open_model(name: str) -> "TextEmbedding":
         name,
         cache_dir=str(environment.models_folder()),
         specific_model_path=str(folder) if folder.is_dir() else None,
-        threads=min(2, os.cpu_count() or 1),
+        # Half the cores at most, so that a backlog of embeddings leaves room for analyses.
+        threads=min(4, max(1, (os.cpu_count() or 1) // 2)),
     )

@@ -54,6 +54,9 @@ def refit_if_due(snapshot: Snapshot, *, any_change: bool = False) -> None:
     enough = 1 if any_change else max(1, min(REFIT_SHARE * len(snapshot.history), MAX_CHANGES_BETWEEN_FITS))
     if latest is None or _changes_since(latest, snapshot.state) >= enough:
         latest = _fit_and_store(snapshot)
+    elif len(snapshot.history) > QUICK_FIT_CASES and not any_change:
+        # Finding rules in a long history is slow, and one more incident barely moves them.
+        return
     store_learned_rules(snapshot.state, learned_rules(snapshot.history, load_model(latest.pk)))
 
 

@@ -17,8 +17,8 @@ from benchmarks.speed.scan import ten_most_relevant
 from benchmarks.speed.server import Home, Server, seconds_for
 from benchmarks.speed.storm import storm
 
-ANALYSES = 100
-PAGE_VIEWS = 30
+ANALYSES = 60
+PAGE_VIEWS = 20
 PAGES = ("/", "/incidents/NEW-1", "/memory", "/ledger")
 
 

@@ -1,5 +1,6 @@
 """A Celery worker inside the server's process."""
 
+import sys
 import threading
 
 from celery.app.trace import setup_worker_optimizations
@@ -13,6 +14,7 @@ from causalops.models.jobs import Job
 from causalops.outbox.queueing import worker_in_process
 
 WORKER_THREADS = 6
+SWITCH_INTERVAL_SECONDS = 0.0005
 
 
 def start_worker() -> None:
@@ -21,6 +23,8 @@ def start_worker() -> None:
         Job.objects.filter(Q(state=Job.State.RUNNING) | Q(sent_at__isnull=False)).update(
             due_at=timezone.now(), sent_at=None
         )
+    # Each query gives up the interpreter, and by default a busy job then keeps it for 5 ms.
+    sys.setswitchinterval(SWITCH_INTERVAL_SECONDS)
     # Without this a bare controller receives tasks and runs none.
     setup_worker_optimizations(app)
     worker = WorkController(

@@ -4,10 +4,11 @@ from uuid import UUID
 from causalops.access import system
 from causalops.models.workspaces import Workspace
 from causalops.outbox.registry import job
+from causalops.plain import to_data
 from incidents.analyzing import analyze_case
 from incidents.models.analyses import Analysis
 from incidents.records import find_incident, incident_case
-from incidents.requesting import standing_analysis
+from incidents.requesting import latest_analysis
 
 
 @job("incidents.analyze", max_tries=2)
@@ -22,5 +23,6 @@ def analyze_on_request(
 @job("incidents.refresh")
 def have_analysis_waiting(workspace: Workspace, key: str) -> None:
     incident = find_incident(workspace, key)
-    if standing_analysis(incident, Analysis.Mode.ON) is None:
-        analyze_case(incident_case(incident), Analysis.Mode.ON, actor=system(workspace), incident=incident)
+    latest, case = latest_analysis(incident), incident_case(incident)
+    if latest is None or latest.case != to_data(case):
+        analyze_case(case, Analysis.Mode.ON, actor=system(workspace), incident=incident)
