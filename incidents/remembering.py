@@ -12,6 +12,7 @@ from memory.revisions import Origin, writing
 from memory.rules import write_outcome_rule
 from memory.sources import retract_source
 from memory.state import State
+from memory.upkeep.derived import withdrawal
 
 
 def remember_incident(incident: Incident, *, actor: Actor, settled: Attempt | None = None) -> None:
@@ -67,12 +68,8 @@ def _withdraw(incident: Incident, actor: Actor) -> None:
     )
     if not taught:
         return
-    kept = ("workspace_id", "subject", "kind", "form", "incident_key", "service", "text", "data")
     with writing(actor, _dismissal(incident), "dismiss") as write:
-        Memory.objects.bulk_create(
-            Memory(write=write, withdrawn=True, **{name: getattr(memory, name) for name in kept})
-            for memory in taught
-        )
+        Memory.objects.bulk_create(withdrawal(memory, write) for memory in taught)
 
 
 def _undo_withdrawal(incident: Incident, actor: Actor) -> None:

@@ -12,6 +12,7 @@ from memory.quarantine import screen
 from memory.revisions import Origin, writing
 from memory.rules import write_outcome_rule
 from memory.state import State
+from memory.upkeep.derived import withdrawal
 
 MAX_STEM_CHARACTERS = 60
 
@@ -29,7 +30,7 @@ def remember_postmortem(postmortem: Postmortem, *, actor: Actor, trust: float | 
         if not write.memories.filter(held=True).exists():
             rewritten = set(write.memories.values_list("subject", flat=True))
             Memory.objects.bulk_create(
-                _withdrawal(write, old) for old in earlier if old.subject not in rewritten
+                withdrawal(old, write) for old in earlier if old.subject not in rewritten
             )
         _update_own_incident(write, postmortem)
         postmortem.source = write.source
@@ -45,13 +46,6 @@ def _write_case(write: Write, postmortem: Postmortem, actor: Actor) -> None:
     for index, attempt in enumerate(record["interventions"]):
         if attempt.get("not_when") and not case.held:
             write_outcome_rule(case, attempt, f"{postmortem.pk}:{index}")
-
-
-def _withdrawal(write: Write, memory: Memory) -> Memory:
-    kept = {
-        name: getattr(memory, name) for name in ("subject", "kind", "form", "incident_key", "text", "data")
-    }
-    return Memory(workspace_id=write.workspace_id, write=write, withdrawn=True, **kept)
 
 
 def _update_own_incident(write: Write, postmortem: Postmortem) -> None:
