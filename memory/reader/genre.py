@@ -3,10 +3,10 @@
 import re
 
 from causalops.errors import InvalidInputError
+from memory.files.text import MAX_DOCUMENT_CHARACTERS
 from memory.reader.document import Document, Sentence
 from memory.reader.sections import Role
 
-MAX_CHARACTERS = 1_000_000
 SAMPLE_SENTENCES = 400
 SAMPLE_CHARACTERS = 20_000
 
@@ -50,8 +50,10 @@ _TIMELESS = re.compile(
 
 
 def check_size(text: str) -> None:
-    if len(text) > MAX_CHARACTERS:
-        raise InvalidInputError(f"is longer than a postmortem may be ({MAX_CHARACTERS:,} characters)")
+    if len(text) > MAX_DOCUMENT_CHARACTERS:
+        raise InvalidInputError(
+            f"is longer than a postmortem may be ({MAX_DOCUMENT_CHARACTERS:,} characters)"
+        )
     if not text.strip():
         raise InvalidInputError("is empty, so there is no postmortem to read")
 

@@ -9,8 +9,7 @@ from causalops.accounts import issue_token
 from causalops.command import WorkspaceCommand
 from causalops.errors import InvalidInputError
 from causalops.models.workspaces import Role
-
-MAX_DAYS = 3_650
+from causalops.people import MAX_TOKEN_DAYS
 
 
 class Command(WorkspaceCommand):
@@ -23,8 +22,8 @@ class Command(WorkspaceCommand):
 
     def run(self, actor: Actor, **options: Any) -> None:
         days = options["days"]
-        if days is not None and not 0 < days <= MAX_DAYS:
-            raise InvalidInputError(f"should be above 0 and at most {MAX_DAYS}", field="--days")
+        if days is not None and not 0 < days <= MAX_TOKEN_DAYS:
+            raise InvalidInputError(f"should be above 0 and at most {MAX_TOKEN_DAYS}", field="--days")
         expires_at = timezone.now() + timedelta(days=days) if days else None
         self.stdout.write(
             issue_token(actor.workspace, options["user"], options["role"], expires_at=expires_at)
