@@ -61,7 +61,9 @@ def world(tmp_path_factory):
             base, key = f"{url}/v1/default/banks", {"Authorization": f"Bearer {KEY}"}
             bank = eventually(lambda: httpx.get(base, headers=key, timeout=60).json()["banks"])[0]["bank_id"]
             with httpx.Client(base_url=f"{base}/{bank}", headers=key, timeout=60) as product.bank:
-                eventually(lambda: documents(product, "rule:") and documents(product, "outcome:NOW"))
+                wanted = ("rule:", "outcome:NOW", "outcome:OLD-1", "outcome:OLD-2")
+                eventually(lambda: all(documents(product, start) for start in wanted))
+                settle(product)
                 yield product
 
 
@@ -72,6 +74,18 @@ def documents(world, start=""):
 
 def text_of(world, name):
     return world.bank.get(f"/documents/{name}").json().get("original_text") or ""
+
+
+def settle(world):
+    """Waits until no job can still write to memory, and Hindsight has all that was written."""
+
+    def is_idle():
+        lines = world.client.get("/metrics").text.splitlines()
+        return {'causalops_jobs{state="running"} 0.0', "causalops_job_delay_seconds 0.0"} <= set(lines)
+
+    # The two gauges are read one after the other, so a job that starts between them escapes one reading.
+    eventually(lambda: is_idle() and is_idle())
+    world.run("hindsight_sync")
 
 
 def analyse(world, key):
@@ -90,12 +104,12 @@ def test_it_advises_while_hindsight_is_down_and_delivers_when_it_returns(world):
 def test_it_finds_the_same_mechanism_elsewhere_through_an_observation(world):
     world.client.post("/api/incidents", json=ELSEWHERE).raise_for_status()
 
-    def observed():
-        return [past for past in analyse(world, "PAY-1")["similar"] if past["observation"]]
+    def the_leak_if_it_leads():
+        """Hindsight consolidates in its own time and order, so the full disk may be observed first."""
+        observed = [past for past in analyse(world, "PAY-1")["similar"] if past["observation"]]
+        return observed and observed[0]["service"] == "cart" and observed[0]
 
-    best = eventually(observed, seconds=120)[0]
-    assert best["service"] == "cart"
-    assert "hindsight" in best["recalled_by"]
+    assert "hindsight" in eventually(the_leak_if_it_leads, seconds=120)["recalled_by"]
 
 
 def test_it_replaces_a_corrected_outcome(world):
@@ -117,7 +131,7 @@ def test_it_deletes_what_is_retracted(world):
 
 
 def test_doctor_notices_a_lost_document_and_a_rebuild_restores_it(world):
-    world.run("hindsight_sync")
+    settle(world)
     before = documents(world)
     world.bank.delete(f"/documents/{before[0]}").raise_for_status()
     assert "hindsight_sync --rebuild" in world.run("doctor", succeeds=False).stdout
