@@ -3,6 +3,7 @@
 from functools import lru_cache
 from uuid import UUID
 
+from django.dispatch import receiver
 from django.utils import timezone
 
 from causalops import engine
@@ -10,6 +11,7 @@ from causalops.engine.fitting import fit
 from causalops.engine.model import Model
 from causalops.engine.rules import learned_rules
 from memory import embedding
+from memory.caches import purge_noticed
 from memory.models.indexes import FittedModel
 from memory.models.store import Memory
 from memory.recall.track_record import past_recalls
@@ -63,6 +65,11 @@ def refit_if_due(snapshot: Snapshot, *, any_change: bool = False) -> None:
 @lru_cache(maxsize=32)
 def load_model(fitted_id: UUID) -> Model:
     return Model.from_data(FittedModel.objects.get(pk=fitted_id).data)
+
+
+@receiver(purge_noticed)
+def _drop_models(**_: object) -> None:
+    load_model.cache_clear()
 
 
 def _latest_model(state: State) -> FittedModel | None:

@@ -18,6 +18,7 @@ from django.db.models import QuerySet
 from causalops.engine.history import History
 from causalops.engine.values import Case, Rule
 from causalops.models.workspaces import Workspace
+from memory.caches import purge_noticed
 from memory.cases import accounts_in, is_precedent, to_case
 from memory.models.store import Memory, Write
 from memory.recall.keywords import KeywordIndex
@@ -108,6 +109,7 @@ class _Latest:
     snapshot: Snapshot
     # A restore or a rolled-back transaction can give a revision number to another write.
     write_id: UUID | None = None
+    purges: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -123,7 +125,11 @@ def current_snapshot(workspace: Workspace) -> Snapshot:
             _latest.popitem(last=False)
     with latest.lock:
         published = Write.objects.filter(workspace=workspace, revision__isnull=False)
-        head_id, head = published.order_by("-revision").values_list("pk", "revision").first() or (None, 0)
+        heads = published.order_by("-revision").values_list("pk", "revision", "workspace__purges")
+        head_id, head, purges = heads.first() or (None, 0, 0)
+        if purges != latest.purges:
+            latest.snapshot, latest.write_id, latest.purges = Snapshot(State(workspace, 0)), None, purges
+            purge_noticed.send(Snapshot, workspace_id=workspace.pk)
         if head_id != latest.write_id:
             is_ancestor = published.filter(pk=latest.write_id).exists() if latest.write_id else False
             start = latest.snapshot if is_ancestor else Snapshot(State(workspace, 0))

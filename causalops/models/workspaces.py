@@ -9,6 +9,8 @@ class Workspace(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     name = models.CharField(max_length=63, unique=True)
     is_demo = models.BooleanField(default=False)
+    # A purge changes stored text under the same revision. This tells each process to drop what it holds.
+    purges = models.PositiveIntegerField(default=0, db_default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

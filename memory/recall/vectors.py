@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from uuid import UUID
 
 import numpy as np
+from django.dispatch import receiver
 from numpy.typing import NDArray
 
 from causalops.engine.values import NearTerms
+from memory.caches import purge_noticed
 from memory.embedding import Embedder, Vectors
 from memory.models.indexes import Embedding, TermEmbedding
 
@@ -105,3 +107,10 @@ def vector_index(workspace_id: UUID, model_name: str) -> VectorIndex:
     index = _indexes.setdefault((workspace_id, model_name), VectorIndex(workspace_id, model_name))
     index.refresh()
     return index
+
+
+@receiver(purge_noticed)
+def _drop_indexes(workspace_id: UUID, **_: object) -> None:
+    for key in list(_indexes):
+        if key[0] == workspace_id:
+            _indexes.pop(key, None)
