@@ -42,6 +42,7 @@ def analyze_case(
     local = Inputs(case, snapshot.history, load_model(fitted.pk) if fitted else None, context)
     inputs = hindsight.added_to(local, snapshot)
     advice = inputs.advice()
+    latency_ms = 1_000 * (timezone.now() - now).total_seconds()
 
     with transaction.atomic():
         analysis, is_new = Analysis.objects.get_or_create(
@@ -58,7 +59,7 @@ def analyze_case(
                 "case": to_data(case),
                 "context": to_data(inputs.context),
                 "advice": to_data(advice),
-                "report": {**report, **hindsight.report},
+                "report": {**report, **hindsight.report, "latency_ms": latency_ms},
             },
         )
         if is_new:

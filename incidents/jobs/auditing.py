@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from causalops.access import system
-from causalops.models.jobs import Job
 from causalops.models.workspaces import Workspace
 from causalops.outbox.registry import job
 from incidents.analyzing import ANALYSIS_STORED
@@ -29,8 +28,5 @@ def audit_analysis(workspace: Workspace, analysis_id: str) -> None:
     reading = Reading(
         analysis.memory_revision, len(keys) + len(related), analysis_id, [row[0] for row in recalled]
     )
-    # An analysis is dated when it starts, and this job when the analysis is stored.
-    own = Job.objects.filter(name=AUDIT_ANALYSIS, state=Job.State.RUNNING, arguments__analysis_id=analysis_id)
-    if stored_at := own.values_list("created_at", flat=True).first():
-        reader = replace(system(workspace), name=analysis.requested_by)
-        record_read(reader, "analyze", reading, 1_000 * (stored_at - analysis.created_at).total_seconds())
+    reader = replace(system(workspace), name=analysis.requested_by)
+    record_read(reader, "analyze", reading, analysis.report.get("latency_ms", 0.0), at=analysis.created_at)

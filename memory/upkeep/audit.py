@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import OperationalError, transaction
@@ -47,10 +47,13 @@ def audited(actor: Actor, operation: str) -> Iterator[Reading]:
         logger.error("A read of memory by %s could not be audited: %s", actor.name, error)
 
 
-def record_read(actor: Actor, operation: str, reading: Reading, latency_ms: float) -> None:
+def record_read(
+    actor: Actor, operation: str, reading: Reading, latency_ms: float, at: datetime | None = None
+) -> None:
     with transaction.atomic():
         Read.objects.create(
             workspace=actor.workspace,
+            at=at or timezone.now(),
             actor=actor.name,
             operation=operation,
             about=reading.about,
