@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from django.db import transaction
 from django.utils import timezone
 
 from causalops import engine
@@ -17,7 +16,7 @@ from causalops.engine.values import Case, Context, Rule
 from memory.cases import UNREVIEWED_WEIGHT, Account, accounts_of, is_precedent, to_case
 from memory.fitting import QUICK_FIT_CASES, load_model
 from memory.models.indexes import FittedModel
-from memory.models.store import Channel, Memory, Write
+from memory.models.store import Channel, Memory
 from memory.rules import STATED, stated_rule
 from memory.snapshot import Snapshot, current_snapshot
 
@@ -41,7 +40,7 @@ def overturned_advice(versions: Sequence[Memory]) -> str | None:
     told = [version for version in versions if version.form == Memory.Form.CASE and not version.withdrawn]
     if not rules and not told:
         return None
-    snapshot = _snapshot_before(write)
+    snapshot = current_snapshot(write.workspace)
     cases = _cases(told, snapshot)
     context = Context(timezone.now().timestamp(), rules=tuple(snapshot.rules.values()))
     history, with_rules = snapshot.history.updated(cases), replace(context, rules=(*context.rules, *rules))
@@ -66,17 +65,6 @@ def _harm(before: Advice, after: Advice) -> str | None:
     if best.p_success - after.branches[0].p_success >= MAX_LOST_CHANCE:
         return f"cut the chance of {advised} from {best.p_success:.0%} to {after.branches[0].p_success:.0%}"
     return None
-
-
-def _snapshot_before(write: Write) -> Snapshot:
-    """The write may have its revision but not yet its rows, and the shared snapshot must not keep it so."""
-    if write.revision is None:
-        return current_snapshot(write.workspace)
-    with transaction.atomic():
-        Write.objects.filter(pk=write.pk).update(revision=None)
-        snapshot = current_snapshot(write.workspace)
-        transaction.set_rollback(True)
-    return snapshot
 
 
 def _stored_model(snapshot: Snapshot) -> Model:

@@ -3,10 +3,11 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from causalops.access import Actor
@@ -21,6 +22,8 @@ from memory.models.store import Channel, Source, Write
 MEMORY_WRITTEN = "memory.written"
 DEFAULT_TRUST: dict[str, float] = {Channel.AGENT: 0.3}
 
+_unfinished_revision: ContextVar[int | None] = ContextVar("unfinished_revision", default=None)
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -34,6 +37,13 @@ class Origin:
 
 def head_revision(workspace: Workspace) -> int:
     return Write.objects.filter(workspace=workspace).aggregate(head=Max("revision"))["head"] or 0
+
+
+def finished_writes(workspace: Workspace) -> QuerySet[Write]:
+    """What a cache may be built from. Inside `writing`, that write has its revision but not yet all its rows."""
+    published = Write.objects.filter(workspace=workspace, revision__isnull=False)
+    unfinished = _unfinished_revision.get()
+    return published if unfinished is None else published.filter(revision__lt=unfinished)
 
 
 def revision_at(workspace: Workspace, moment: datetime) -> int:
@@ -93,8 +103,12 @@ def writing(actor: Actor, source: Origin | Source, operation: str, *, reason: st
         opened = open_source(actor, source) if isinstance(source, Origin) else source
         write = stage(actor, opened, operation, reason=reason)
         write.began = began
-        publish(write)
-        yield write
+        revision = publish(write)
+        outer = _unfinished_revision.set(_unfinished_revision.get() or revision)
+        try:
+            yield write
+        finally:
+            _unfinished_revision.reset(outer)
         Write.objects.filter(pk=write.pk).update(latency_ms=_latency_ms(write))
 
 

@@ -20,9 +20,10 @@ from causalops.engine.values import Case, Rule
 from causalops.models.workspaces import Workspace
 from memory.caches import purge_noticed
 from memory.cases import accounts_in, is_precedent, to_case
-from memory.models.store import Memory, Write
+from memory.models.store import Memory
 from memory.recall.keywords import KeywordIndex
 from memory.recall.passages import keyword_text
+from memory.revisions import finished_writes
 from memory.rules import STATED, stated_rule
 from memory.state import State
 
@@ -124,7 +125,7 @@ def current_snapshot(workspace: Workspace) -> Snapshot:
         if len(_latest) > MAX_CACHED_WORKSPACES:
             _latest.popitem(last=False)
     with latest.lock:
-        published = Write.objects.filter(workspace=workspace, revision__isnull=False)
+        published = finished_writes(workspace)
         heads = published.order_by("-revision").values_list("pk", "revision", "workspace__purges")
         head_id, head, purges = heads.first() or (None, 0, 0)
         if purges != latest.purges:
