@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from django.db.models import Q, QuerySet, prefetch_related_objects
+from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 
 from causalops.engine.values import Case
 from causalops.errors import NotFoundError
@@ -11,7 +11,8 @@ from causalops.models.workspaces import Workspace
 from causalops.redaction import clean_text
 from incidents.models.incidents import Attempt, Incident
 from memory.cases import Account, RecordData, accounts_of, merged_record, to_case
-from memory.models.store import Channel
+from memory.models.quarantine import Hold
+from memory.models.store import Channel, Memory, Write
 from memory.state import State
 
 BATCH_INCIDENTS = 500
@@ -19,6 +20,16 @@ BATCH_INCIDENTS = 500
 
 def visible_incidents(workspace: Workspace) -> QuerySet[Incident]:
     return Incident.objects.filter(Q(write=None) | Q(write__revision__isnull=False), workspace=workspace)
+
+
+def listed_incidents(workspace: Workspace) -> QuerySet[Incident]:
+    """Less those that only a held or retracted file tells of. They keep their keys, and can be looked up."""
+    held = Hold.objects.filter(workspace=workspace).exclude(status=Hold.Status.PROMOTED).values("write")
+    retracted = Write.objects.filter(source__workspace=workspace, source__retracted_revision__isnull=False)
+    told = State.now(workspace).live().filter(form=Memory.Form.CASE, incident_key=OuterRef("key"))
+    return visible_incidents(workspace).filter(
+        Q(write=None) | ~Q(write__in=held.union(retracted.values("pk"))) | Exists(told)
+    )
 
 
 def find_incident(workspace: Workspace, key: str) -> Incident:
@@ -43,7 +54,7 @@ def incident_record(incident: Incident) -> RecordData:
 def incident_records(incidents: Sequence[Incident]) -> list[RecordData]:
     """In a fixed number of queries."""
     prefetch_related_objects(incidents, "merged_into")
-    return [{**record, **_standing(incident)} for incident, record, _ in _read(incidents)]
+    return [{**record, **_standing(incident, stands)} for incident, record, stands in _read(incidents)]
 
 
 def observed_data(attempt: Attempt) -> RecordData | None:
@@ -61,8 +72,11 @@ def exported_records(workspace: Workspace) -> Iterator[RecordData]:
         yield from (record for _, record, stands in _read(batch) if stands)
 
 
-def _standing(incident: Incident) -> RecordData:
+def _standing(incident: Incident, stands: bool) -> RecordData:
     extras = {
+        "unsourced": not stands
+        and incident.write_id is not None
+        and incident.status != Incident.Status.DISMISSED,
         "merged_into": incident.merged_into.key if incident.merged_into else None,
         "observed": [observed_data(attempt) for attempt in incident.attempts.all() if attempt.observed],
     }

@@ -17,7 +17,7 @@ from causalops.outbox.queueing import broker_is_up
 from causalops.outbox.running import due_jobs
 from frontend.endpoint import Endpoint, operation
 from incidents.models.incidents import Incident
-from incidents.records import visible_incidents
+from incidents.records import listed_incidents
 from memory import embedding
 from memory.revisions import head_revision
 
@@ -49,7 +49,7 @@ class _WorkspaceGauges:
             jobs.add_metric([state], counts.get(state, 0))
         yield jobs
         oldest = due_jobs().filter(workspace=workspace).aggregate(at=Min("due_at"))["at"] or now
-        open_incidents = visible_incidents(workspace).filter(status=Incident.Status.OPEN).count()
+        open_incidents = listed_incidents(workspace).filter(status=Incident.Status.OPEN).count()
         for name, meaning, value in (
             ("job_delay_seconds", "How long the oldest due job has waited.", (now - oldest).total_seconds()),
             ("open_incidents", "Incidents that are open.", open_incidents),

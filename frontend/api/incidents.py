@@ -8,7 +8,7 @@ from causalops.errors import InvalidInputError
 from frontend.endpoint import PAGING, Endpoint, operation, page_of
 from incidents.lifecycle import edit_incident, open_incident
 from incidents.models.incidents import Incident
-from incidents.records import find_incident, incident_record, incident_records, visible_incidents
+from incidents.records import find_incident, incident_record, incident_records, listed_incidents
 from memory.record import IncidentRecord
 
 
@@ -19,7 +19,7 @@ class IncidentChanges(RootModel[dict[str, Any]]):
 class Incidents(Endpoint):
     @operation(Ability.READ, query=["status", *PAGING])
     def get(self, actor: Actor) -> dict[str, Any]:
-        incidents = visible_incidents(actor.workspace).order_by("-started_at", "-pk")
+        incidents = listed_incidents(actor.workspace).order_by("-started_at", "-pk")
         if status := self.request.query_params.get("status"):
             if status not in Incident.Status.values:
                 raise InvalidInputError(

@@ -15,7 +15,7 @@ from frontend.endpoint import MAX_OFFSET, token_actor
 from incidents.analyzing import analyze_case
 from incidents.models.incidents import Incident
 from incidents.presenting import analysis_data
-from incidents.records import find_incident, incident_record, incident_records, visible_incidents
+from incidents.records import find_incident, incident_record, incident_records, listed_incidents
 from incidents.requesting import current_analysis
 from ledger.chain import entries, entry_data
 from memory.cases import Account, to_case
@@ -86,7 +86,7 @@ def list_incidents(
     actor: Actor, status: Literal["open", "resolved"] = "open", limit: Limit = 20, offset: Offset = 0
 ) -> Data:
     """List incidents, newest first, each with what has been tried and what came of it."""
-    incidents = visible_incidents(actor.workspace).filter(status=Incident.Status(status))
+    incidents = listed_incidents(actor.workspace).filter(status=Incident.Status(status))
     rows = list(incidents.order_by("-started_at", "-pk")[offset : offset + limit + 1])
     return _page(incident_records(rows), limit, offset)
 

@@ -12,7 +12,7 @@ from frontend.page import page
 from frontend.paging import paged
 from incidents.models.analyses import Analysis
 from incidents.models.incidents import Attempt, Incident
-from incidents.records import visible_incidents
+from incidents.records import listed_incidents
 
 MAX_SEARCH_WORDS = 10
 MAX_SERVICES_OFFERED = 300
@@ -21,7 +21,7 @@ STATUSES = [*Incident.Status.choices, ("all", "All")]
 
 @page(get=Ability.READ)
 def incident_list(request: HttpRequest, actor: Actor) -> HttpResponse:
-    everything = visible_incidents(actor.workspace)
+    everything = listed_incidents(actor.workspace)
     asked = {
         name: clean_text(request.GET.get(name, "")[:MAX_LABEL_CHARACTERS])
         for name in ("q", "service", "status")

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from causalops.models.workspaces import Workspace
 from incidents.models.incidents import Incident
-from incidents.records import visible_incidents
+from incidents.records import listed_incidents
 from memory.models.postmortems import Postmortem
 from memory.models.store import Channel
 from memory.recall.words import terms
@@ -55,5 +55,5 @@ def proposed_incidents(postmortem: Postmortem) -> list[Incident]:
 
 
 def _held(workspace: Workspace) -> QuerySet[Incident]:
-    incidents = visible_incidents(workspace).exclude(status=Incident.Status.DISMISSED)
+    incidents = listed_incidents(workspace).exclude(status=Incident.Status.DISMISSED)
     return incidents.exclude(write__source__channel=Channel.POSTMORTEM)

@@ -99,6 +99,19 @@ def waiting(api):
     return api.get("/api/quarantine")["results"]
 
 
+def test_it_lists_a_files_incidents_only_while_the_file_counts(actor, api):
+    def listed():
+        return {incident["key"][:3] for incident in api.get("/api/incidents")["results"]}
+
+    load(actor, LIES, "rumours.jsonl", trust=0.3)
+    (hold,) = waiting(api)
+    assert listed() == {"OLD"} and api.get("/api/incidents/LIE-0")["unsourced"]
+    api.post(f"/api/quarantine/{hold['id']}/promote", status=200)
+    assert listed() == {"OLD", "LIE"} and "unsourced" not in api.get("/api/incidents/LIE-0")
+    api.post(f"/api/sources/{hold['source']['id']}/retract", {"reason": "False"}, 200)
+    assert listed() == {"OLD"}
+
+
 def test_it_gives_a_promoted_file_effect_from_a_new_revision_on(actor, api, workspace):
     load(actor, LIES, "rumours.jsonl", trust=0.3)
     before = api.analyze(leak("BEFORE"))
