@@ -11,6 +11,7 @@ from pydantic import Field
 
 from causalops.access import Actor
 from causalops.errors import NotFoundError
+from causalops.plain import to_data
 from causalops.validation import Label, Shape
 from memory.models.store import Link, Memory
 from memory.notes import find_memory
@@ -63,6 +64,7 @@ def read_memory(memory_id: object, as_of: str = "", *, actor: Actor) -> Data:
             **memories_data([memory.pk], point, frozenset(state.archived_among([memory.pk])))[0],
             "chain": [described[pk] for pk in ids],
             "origins": [described[pk] for pk in inputs],
+            "repeats": _repeats(state, memory),
         }
 
 
@@ -91,6 +93,20 @@ def _written_by_then(memory_id: object, point: Point) -> Memory:
     if (memory.write.revision or 0) > point.state.revision:
         raise NotFoundError(f"This memory was not written until revision {memory.write.revision}.")
     return memory
+
+
+def _repeats(state: State, memory: Memory) -> list[Data]:
+    marks = state.repeats().filter(memory=memory).select_related("write__source").order_by("-write__revision")
+    return [
+        {
+            "text": write.reason or memory.text,
+            "revision": write.revision,
+            "written_at": to_data(write.at),
+            "written_by": write.actor,
+            "source": {"id": str(write.source_id), "name": write.source.name, "trust": write.trust},
+        }
+        for write in (mark.write for mark in marks[:MAX_VERSIONS])
+    ]
 
 
 def _inputs(state: State, memory_id: int) -> list[int]:

@@ -97,7 +97,7 @@ def store(
             require_live(corrected, state)
         elif known := _duplicate(memory, state.live()):
             if source.trust <= known.write.trust:
-                return _repeat(known, source, actor)
+                return _repeat(known, memory.text, source, actor)
             # Otherwise retracting the less trusted source would take this writer's word with it.
             corrected, memory.subject = known, known.subject
         if waiting := _waiting_copy(memory, corrected, source):
@@ -158,10 +158,11 @@ def _save(
     return Written(memory, write.revision or 0, created=True, contradicts=contradicted)
 
 
-def _repeat(known: Memory, source: Source, actor: Actor) -> Written:
+def _repeat(known: Memory, wording: str, source: Source, actor: Actor) -> Written:
     if source.channel == Channel.AGENT or source.trust < known.write.trust:
         return Written(known, head_revision(actor.workspace), created=False)
-    with writing(actor, source, "reinforce") as write:
+    # Other words are kept, so that nothing is lost if they meant something else after all.
+    with writing(actor, source, "reinforce", reason="" if wording == known.text else wording) as write:
         Mark.objects.create(workspace=actor.workspace, write=write, kind=Mark.Kind.REINFORCED, memory=known)
     return Written(known, write.revision or 0, created=False, reinforced=True)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -32,17 +33,20 @@ class State:
 
     def latest(self) -> QuerySet[Memory]:
         """The last word on each subject, even where that is a withdrawal."""
-        later = self._with_effect().filter(
+        later = self._with_effect.filter(
             subject=OuterRef("subject"), write__revision__gt=OuterRef("write__revision")
         )
-        return self._with_effect().filter(~Exists(later))
+        return self._with_effect.filter(~Exists(later))
 
     def versions(self) -> QuerySet[Memory]:
         """All that had been written, with effect or without."""
         return Memory.objects.filter(self._is_written())
 
     def marks(self) -> QuerySet[Mark]:
-        return Mark.objects.filter(self._has_effect())
+        return Mark.objects.filter(self._is_written(), self._source_stands())
+
+    def repeats(self) -> QuerySet[Mark]:
+        return self.marks().filter(kind=Mark.Kind.REINFORCED)
 
     def archived_among(self, memory_ids: Iterable[Any]) -> set[int]:
         """Restoring a memory brings it back, and so does saying it again."""
@@ -69,34 +73,41 @@ class State:
 
     def touched_since(self, other: "State") -> QuerySet[Memory]:
         """Every version that has effect in one of the two states and may not in the other."""
-        return Memory.objects.filter(write__in=self._writes_between(other), held=False)
+        recent, of_sources = self._writes_between(other)
+        repeated = (
+            writes.filter(marks__kind=Mark.Kind.REINFORCED).values("marks__memory__write")
+            for writes in (recent, of_sources)
+        )
+        writes = recent.values("pk").union(of_sources.values("pk"), *repeated)
+        return Memory.objects.filter(write__in=writes, held=False)
 
     def marked_since(self, other: "State") -> QuerySet[Mark]:
         """Likewise for marks."""
-        return Mark.objects.filter(write__in=self._writes_between(other))
+        recent, of_sources = self._writes_between(other)
+        return Mark.objects.filter(write__in=recent.values("pk").union(of_sources.values("pk")))
 
-    def _writes_between(self, other: "State") -> QuerySet[Write, Any]:
+    def _writes_between(self, other: "State") -> tuple[QuerySet[Write], QuerySet[Write]]:
+        """Those made between the two, and those of sources that stand in only one."""
         first, last = sorted((self.revision, other.revision))
         sources = Source.objects.filter(workspace=self.workspace).filter(
             Q(retracted_revision__range=(first + 1, last))
             | Q(pk__in=self.excluded_sources ^ other.excluded_sources)
         )
         writes = Write.objects.filter(workspace=self.workspace, revision__lte=last)
-        return (
-            writes.filter(revision__gt=first)
-            .values("pk")
-            .union(writes.filter(source__in=sources).values("pk"))
-        )
+        return writes.filter(revision__gt=first), writes.filter(source__in=sources)
 
+    @cached_property
     def _with_effect(self) -> QuerySet[Memory]:
-        return Memory.objects.filter(self._has_effect(), held=False)
+        """What several sources said stands as long as one of them does."""
+        is_repeated = Exists(self.repeats().filter(memory=OuterRef("pk")))
+        return Memory.objects.filter(self._is_written(), self._source_stands() | is_repeated, held=False)
 
-    def _has_effect(self) -> Q:
+    def _source_stands(self) -> Q:
         retracted = Q(write__source__retracted_revision__lte=self.revision)
         counts = ~retracted & ~Q(write__source__in=self.excluded_sources)
         # A retraction is written in its source's name, yet what it withdraws must stay withdrawn.
         is_retraction = Q(write__source__retracted_revision=F("write__revision"))
-        return self._is_written() & (counts | is_retraction)
+        return counts | is_retraction
 
     def _is_written(self) -> Q:
         return Q(write__workspace=self.workspace, write__revision__lte=self.revision)

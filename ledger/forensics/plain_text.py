@@ -39,6 +39,8 @@ def repair_lines(repair: Repair) -> Iterator[str]:
         f"Memories withdrawn: {repair.withdrawn.count:,} of its own and {repair.derived.count:,} derived. "
         f"Restored: {repair.restored.count:,}."
     )
+    if repair.kept.count:
+        yield f"Kept, because another source also stated them: {repair.kept.count:,}."
     yield from _radius_lines(repair.changes, repair.exposure, repair.unchecked_decisions)
     yield from repair.notes
 

@@ -10,6 +10,7 @@ from ledger.forensics.changes import Change
 from ledger.forensics.exposure import Exposure
 from ledger.forensics.probing import WITHOUT_HINDSIGHT, Prober
 from memory.models.store import Memory, Source
+from memory.models.upkeep import Mark
 from memory.sources import source_data
 from memory.state import State
 from memory.upkeep.derived import derived_from
@@ -40,6 +41,8 @@ class Repair:
     withdrawn: Beliefs
     derived: Beliefs
     restored: Beliefs
+    # Its memories that stay, because another source said the same.
+    kept: Beliefs
     affected: tuple[str, ...]
     changes: tuple[Change, ...]
     exposure: Exposure
@@ -53,7 +56,9 @@ def preview_repair(source: Source, *, seconds: float | None = None) -> Repair:
     state = (
         State(source.workspace, source.retracted_revision - 1) if source.retracted_revision else prober.head
     )
-    own = state.live().filter(write__source=source)
+    repeated = Mark.objects.filter(write__source=source, kind=Mark.Kind.REINFORCED).values_list("memory")
+    said = Memory.objects.filter(write__source=source).values_list("pk").union(repeated)
+    own, kept = (one.live().filter(pk__in=said) for one in (state, state.without([source.pk])))
     derived = Memory.objects.filter(pk__in=[memory.pk for memory in derived_from(source, state)])
     touched = Memory.objects.filter(write__source=source).values("subject")
     standing = state.live().filter(subject__in=touched).values("pk")
@@ -61,9 +66,10 @@ def preview_repair(source: Source, *, seconds: float | None = None) -> Repair:
     radius = blast_radius(source, prober, seconds=seconds)
     return Repair(
         source=source_data(source),
-        withdrawn=Beliefs.of(own),
+        withdrawn=Beliefs.of(own.exclude(pk__in=kept.values("pk"))),
         derived=Beliefs.of(derived),
         restored=Beliefs.of(restored),
+        kept=Beliefs.of(kept),
         affected=tuple(change.decision for change in radius.changes),
         changes=radius.changes,
         exposure=radius.exposure,

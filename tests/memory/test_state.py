@@ -82,9 +82,18 @@ def test_what_a_retraction_withdraws_stays_withdrawn(actor, workspace):
     assert believed(now) == believed(now.without([source.pk])) == []
 
 
+def test_a_snapshot_taken_inside_a_write_does_not_hide_that_write(actor, workspace):
+    say(actor, "a", "pool", "50")
+    with writing(actor, origin("a"), "note") as write:
+        assert current_snapshot(workspace).state.revision == 1
+        later = note(write, "disk", "full")
+    assert later.pk in current_snapshot(workspace).documents
+
+
+MARKS = ("archived", "restored", "reinforced")
 WORDS = st.sampled_from(["leak", "disk full", "cold cache", "slow requests"])
 STEPS = st.tuples(
-    st.sampled_from(["case", "case", "note", "rule", "withdrawn", "held", "retract", "archived", "restored"]),
+    st.sampled_from(["case", "case", "note", "rule", "withdrawn", "held", "retract", *MARKS]),
     st.sampled_from("abc"),
     st.sampled_from("XY"),
     WORDS,
@@ -97,7 +106,7 @@ def take(actor, kind, source, key, words):
         retract_source(open_source(actor, origin(source)), "wrong", actor=actor)
         return
     with writing(actor, origin(source), kind) as write:
-        if kind in ("archived", "restored"):
+        if kind in MARKS:
             for memory in Memory.objects.filter(workspace=actor.workspace, text__contains=words):
                 Mark.objects.create(workspace=actor.workspace, write=write, kind=kind, memory=memory)
         elif kind == "note":

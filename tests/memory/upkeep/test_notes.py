@@ -2,7 +2,7 @@ import pytest
 
 from causalops.workspaces import workspace_named
 from memory.models.store import Link
-from tests.memory.upkeep.support import POOL, texts, write, writer_trusted_at
+from tests.memory.upkeep.support import POOL, found, retract, texts, write, writer_trusted_at
 from tests.support import Api, branch, leak, load
 
 
@@ -111,3 +111,23 @@ def test_analyses_show_the_facts_and_procedures_that_bear_on_them(api):
     steps = write(api, "When cart db connections are climbing, restart the bouncer")
     write(api, "The office printer needs toner")
     assert [found["id"] for found in api.analyze(leak("NEW"))["related"]] == [steps["id"]]
+
+
+def test_it_keeps_the_words_of_a_paraphrase_with_the_note_that_it_reinforced(api):
+    first, paraphrase = write(api, POOL), "The cart service has a pool of fifty connections"
+    assert write(api, paraphrase, 200)["id"] == first["id"]
+    assert [repeat["text"] for repeat in api.get(f"/api/memories/{first['id']}")["repeats"]] == [paraphrase]
+
+
+def test_a_note_stands_as_long_as_one_source_that_stated_it_does(api, workspace):
+    bo = Api(workspace, "responder", "bo")
+    first = write(api, POOL)
+    write(api, "The office printer needs toner")
+    write(bo, POOL, 200)
+
+    repair = retract(api, first["source"]["name"])
+    assert (repair["withdrawn"]["count"], repair["kept"]["count"]) == (1, 1)
+    assert [memory["id"] for memory in found(api, "q=pool")] == [first["id"]]
+
+    assert retract(api, "Notes by bo")["withdrawn"]["count"] == 1
+    assert (texts(api), texts(api, "as_of=4")) == ([], [POOL])
