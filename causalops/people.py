@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Annotated
 
+from django.contrib.auth.models import User
 from django.utils import timezone
 from pydantic import Field
 
@@ -47,11 +48,13 @@ def change_role(membership: Membership, role: Role, *, actor: Actor) -> None:
 
 
 def remove_person(membership: Membership, *, actor: Actor) -> None:
-    """Their tokens and sign-in links go too. The ledger keeps their name."""
+    """Their tokens and links go too, and their account with its last workspace. The ledger keeps their name."""
     actor.require(Ability.ADMINISTER)
     with locked(actor.workspace):
         _keep_an_admin(membership, actor)
         membership.delete()
+        if not membership.user.memberships.exists():
+            User.objects.filter(pk=membership.user_id).delete()
 
 
 def may_link(membership: Membership, *, actor: Actor) -> bool:

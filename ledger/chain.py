@@ -18,6 +18,7 @@ from ledger.models.chain import LedgerEntry, LedgerHead, LedgerText
 
 FORMAT = 1
 GENESIS = "0" * 64
+PURGE = "purge"
 
 
 def append(kind: str, facts: Mapping[str, Any], texts: Mapping[str, str], *, actor: Actor) -> LedgerEntry:
@@ -56,6 +57,33 @@ def append(kind: str, facts: Mapping[str, Any], texts: Mapping[str, str], *, act
 
 def entries(workspace: Workspace) -> QuerySet[LedgerEntry]:
     return LedgerEntry.objects.filter(workspace=workspace).prefetch_related("texts").order_by("sequence")
+
+
+def next_sequence(workspace: Workspace) -> int:
+    return (
+        LedgerHead.objects.filter(workspace=workspace).values_list("sequence", flat=True).first() or 0
+    ) + 1
+
+
+def purges(workspace: Workspace) -> list[dict[str, Any]]:
+    """Their bodies, oldest first. One that was edited counts for nothing."""
+    rows = LedgerEntry.objects.filter(workspace=workspace, canonical__contains=f'"kind":"{PURGE}"')
+    bodies = rows.order_by("sequence").values_list("canonical", "hash")
+    return [json.loads(body) for body, recorded in bodies if hash_of(body) == recorded]
+
+
+def amended_digests(workspace: Workspace) -> dict[str, str]:
+    """A purge records the new digest of each text that it rewrote, so the chain still covers all text."""
+    return {at: new for body in purges(workspace) for at, new in body["facts"]["amended"].items()}
+
+
+def expected_digests(entry: LedgerEntry, amended: Mapping[str, str]) -> dict[str, str]:
+    recorded = json.loads(entry.canonical)["texts"] if hash_of(entry.canonical) == entry.hash else {}
+    return {name: amended.get(text_address(entry, name), first) for name, first in recorded.items()}
+
+
+def text_address(entry: LedgerEntry, name: str) -> str:
+    return f"{entry.sequence}.{name}"
 
 
 def entry_data(entry: LedgerEntry) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from incidents.second_reading import Status, readings, retry_readings
 from memory import embedding
 from memory.hindsight import client as hindsight
 from memory.hindsight.backlog import backlog_size, bank_of, delivered
+from memory.hindsight.discarding import banks_to_discard
 from memory.hindsight.recalling import SYNC_JOB
 from memory.hindsight.syncing import hurry
 from memory.recall.indexing import unembedded
@@ -51,6 +52,7 @@ def overview(workspace: Workspace) -> dict[str, Any]:
     return {
         "hindsight": _hindsight(workspace) if hindsight.is_enabled() else None,
         "model": _language_model(workspace) if llm.is_enabled() else None,
+        "old_banks": banks_to_discard(workspace),
         "embeddings": _embeddings(workspace),
         "jobs": job_overview(workspace),
     }

@@ -47,11 +47,6 @@ def plan(bank: Bank) -> None:
     Bank.objects.filter(pk=bank.pk, revision=bank.revision).update(revision=state.revision)
 
 
-def compare_everything(workspace: Workspace) -> None:
-    """For text that changed with no new revision, as in a purge. Only what differs is sent."""
-    Bank.objects.filter(workspace=workspace).update(revision=0)
-
-
 def send_everything(workspace: Workspace) -> int:
     return delivered(workspace).update(due_at=timezone.now())
 

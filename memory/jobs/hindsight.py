@@ -2,12 +2,14 @@ import logging
 
 from django.utils import timezone
 
+from causalops.errors import UnavailableError
 from causalops.models.workspaces import Workspace
 from causalops.outbox.queueing import enqueue
 from causalops.outbox.registry import job
 from causalops.outside import OutsideError
 from memory.hindsight import client
 from memory.hindsight.backlog import bank_of, waiting
+from memory.hindsight.discarding import DISCARD_JOB
 from memory.hindsight.recalling import SYNC_JOB
 from memory.hindsight.syncing import BusyError, sync
 from memory.revisions import MEMORY_WRITTEN
@@ -15,6 +17,9 @@ from memory.revisions import MEMORY_WRITTEN
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 3
+DISCARD_AGAIN_SECONDS = 900
+# About a day, after which Settings, Status shows it as failed.
+DISCARD_TRIES = 3_000
 
 
 # The periodic run picks up what was written before Hindsight was set up, or by a process without its address.
@@ -40,3 +45,16 @@ def send_to_hindsight(workspace: Workspace) -> None:
     if waiting(workspace).exists():
         is_due = waiting(workspace).filter(due_at__lte=timezone.now()).exists()
         enqueue(workspace, SYNC_JOB, delay_seconds=0 if is_due else RETRY_SECONDS)
+
+
+@job(DISCARD_JOB, lease_seconds=2 * client.SLOW_CALL_SECONDS, max_tries=DISCARD_TRIES)
+def discard_bank(workspace: Workspace, bank: str, address: str, is_repeat: bool = False) -> None:
+    if not client.is_enabled() or client.service().address != address:
+        raise UnavailableError(
+            f"The bank {bank} at {address} holds purged text, but HINDSIGHT_URL is not that."
+        )
+    client.delete_bank(bank)
+    if not is_repeat:
+        # A consolidation that Hindsight had under way may store its prompt after the deletion.
+        again = {"bank": bank, "address": address, "is_repeat": True}
+        enqueue(workspace, DISCARD_JOB, delay_seconds=DISCARD_AGAIN_SECONDS, **again)

@@ -43,6 +43,7 @@ WRITES = {
         api/services api/actions api/settings/alerts api/settings/alerts/test api/integrations
         api/integrations/{integration_id} api/integrations/{integration_id}/secret settings/services
         settings/actions settings/integrations settings/people settings/tokens settings/status
+        api/purge settings/purge
     """,
 }
 ONLY_READ = """
@@ -56,6 +57,7 @@ ONLY_READ = """
 # A viewer may read the rest.
 LEAST_READER = {
     "new": "agent",
+    "settings/purge": "admin",
     **dict.fromkeys(("import", "memory/audit", "api/memories/audit"), "responder"),
     **dict.fromkeys(
         ("api/integrations", "settings/integrations", "settings/people", "settings/tokens"), "admin"

@@ -67,10 +67,11 @@ def _postgres(programs):
 
 
 @contextmanager
-def real_hindsight(port=None, provider="mock"):
+def real_hindsight(port=None, provider="mock", note_database=lambda url: None):
     """Its `mock` provider extracts facts and makes observations with no language model."""
     folder, port = installed(), port or free_port()
     with _postgres(folder / "programs/bin") as database, tempfile.TemporaryDirectory() as scratch:
+        note_database(database)
         settings = {
             "HOST": "127.0.0.1",
             "PORT": str(port),

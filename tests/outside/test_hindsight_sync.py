@@ -8,7 +8,7 @@ from causalops.models.jobs import Job
 from causalops.outside import OutsideError
 from causalops.workspaces import workspace_named
 from memory.hindsight import client
-from memory.hindsight.backlog import backlog_size, bank_of, compare_everything
+from memory.hindsight.backlog import backlog_size, bank_of
 from memory.hindsight.syncing import BusyError, hurry, sync
 from memory.models.hindsight import Bank
 from memory.models.store import Memory
@@ -201,17 +201,27 @@ def test_it_sends_everything_to_a_new_address(history, workspace, hindsight, mon
     assert other.documents == hindsight.documents
 
 
-def test_it_resends_only_text_that_was_rewritten_in_place(api, workspace, hindsight):
+def test_a_purge_replaces_the_bank_and_outlasts_an_outage(api, signed_in, workspace, hindsight):
     for text in ("The vault is behind the painting.", "Search rebuilds its index at night."):
         api.post("/api/memories", {"text": text})
     sync(workspace)
-    Memory.objects.filter(text__contains="vault").update(text="[purged]")
+    (old,) = hindsight.banks
+    hindsight.fault = "500"
 
-    compare_everything(workspace)
+    report = api.post("/api/purge", {"text": "behind the painting", "reason": "A leak."}, 200)
+    run_now("memory.discard_bank")
+    assert "Hindsight holds the text until" in str(report["notes"])
+    assert f"{old}</code> holds purged text" in signed_in.get("/settings/status").text
+
+    hindsight.fault = None
+    run_now("memory.discard_bank")
     sync(workspace)
-
-    assert len(hindsight.changes) == 3
-    assert "vault" not in str(hindsight.documents)
+    assert old not in hindsight.banks
+    assert sorted(item["content"] for item in hindsight.documents.values()) == [
+        "Search rebuilds its index at night.",
+        "The vault is [purged-1].",
+    ]
+    assert "holds purged text" not in signed_in.get("/settings/status").text
 
 
 def test_it_redacts_what_older_rules_let_through(api, workspace, hindsight):

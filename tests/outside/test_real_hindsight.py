@@ -3,6 +3,7 @@
 import json
 
 import httpx
+import psycopg
 import pytest
 
 from tests.installation import Installation
@@ -57,7 +58,7 @@ def world(tmp_path_factory):
         api.post(
             product.outcome_path, json={"outcome": "failed", "why": "It ate the new pods."}
         ).raise_for_status()
-        with real_hindsight(port) as url:
+        with real_hindsight(port, note_database=lambda url: setattr(product, "bank_database", url)) as url:
             base, key = f"{url}/v1/default/banks", {"Authorization": f"Bearer {KEY}"}
             bank = eventually(lambda: httpx.get(base, headers=key, timeout=60).json()["banks"])[0]["bank_id"]
             with httpx.Client(base_url=f"{base}/{bank}", headers=key, timeout=60) as product.bank:
@@ -86,6 +87,13 @@ def settle(world):
     # The two gauges are read one after the other, so a job that starts between them escapes one reading.
     eventually(lambda: is_idle() and is_idle())
     world.run("hindsight_sync")
+
+
+def tables_holding(world, text):
+    with psycopg.connect(world.bank_database, autocommit=True) as database:
+        tables = database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
+        query = 'SELECT 1 FROM "{}" AS found WHERE found::text ILIKE %s LIMIT 1'
+        return {name for (name,) in tables if database.execute(query.format(name), [f"%{text}%"]).fetchone()}
 
 
 def analyse(world, key):
@@ -144,3 +152,14 @@ def test_doctor_checks_the_key(world, monkeypatch):
     assert "answered a recall" in world.run("doctor").stdout
     monkeypatch.setitem(world.environment, "HINDSIGHT_API_KEY", "wrong")
     assert "Set HINDSIGHT_API_KEY" in world.run("doctor", succeeds=False).stdout
+
+
+def test_a_purge_leaves_the_text_nowhere_in_hindsights_database(world):
+    """Last, since it replaces the bank that the others read."""
+    world.client.post("/api/memories", json={"text": "Jane Zorblax owns the cart."}).raise_for_status()
+    eventually(lambda: {"documents", "llm_requests"} <= tables_holding(world, "zorblax"))
+
+    world.client.post("/api/purge", json={"text": "Jane Zorblax", "reason": "She asked."}).raise_for_status()
+
+    eventually(lambda: "documents" in tables_holding(world, "] owns the cart"), seconds=120)
+    eventually(lambda: not tables_holding(world, "zorblax"), seconds=120)

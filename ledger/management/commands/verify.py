@@ -23,3 +23,5 @@ class Command(WorkspaceCommand):
         self.stdout.write(
             f"The ledger of {actor.workspace} is intact. Entries: {found.entries:,}. Head: {found.head}"
         )
+        if found.purged_texts:
+            self.tell(f"Texts that the ledger records as rewritten by a purge: {found.purged_texts:,}.")

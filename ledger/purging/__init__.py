@@ -1,0 +1,1 @@
+"""Erasing a leaked secret or a personal detail from everything that a workspace has stored."""
