@@ -7,11 +7,13 @@ from datetime import datetime, timedelta
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from causalops.environment import public_url
 from causalops.errors import InvalidInputError
 from causalops.models.workspaces import Membership, Role, SignInLink, Token, Workspace
+from causalops.prepared import prepared
 from causalops.redaction import clean_text
 
 TOKEN_PREFIX = "cops_"
@@ -47,13 +49,18 @@ def revoke_token(token: Token) -> None:
     Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now())
 
 
-def live_token(secret: str) -> Token | None:
-    return (
-        Token.objects.select_related("workspace", "membership__user")
-        .filter(digest=_digest(secret), revoked_at=None, membership__user__is_active=True)
-        .exclude(expires_at__lte=timezone.now())
-        .first()
+@prepared
+def _live_tokens(digest: str, now: datetime) -> QuerySet[Token]:
+    return Token.objects.select_related("workspace", "membership__user").filter(
+        Q(expires_at=None) | Q(expires_at__gt=now),
+        digest=digest,
+        revoked_at=None,
+        membership__user__is_active=True,
     )
+
+
+def live_token(secret: str) -> Token | None:
+    return next(iter(_live_tokens(_digest(secret), timezone.now())), None)
 
 
 def issue_sign_in_link(membership: Membership) -> str:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
 
 from causalops.errors import InvalidInputError, NotFoundError
 from causalops.models.workspaces import Workspace
+from causalops.prepared import prepared
 
 DEFAULT_WORKSPACE = "default"
 
@@ -31,8 +33,13 @@ def locked(workspace: Workspace) -> Iterator[None]:
     Memory, the ledger and incidents share the one lock, which leaves no order of locks to get wrong.
     """
     with transaction.atomic():
-        Workspace.objects.select_for_update(no_key=True).values_list("pk").get(pk=workspace.pk)
+        _lock(workspace.pk)
         yield
+
+
+@prepared
+def _lock(workspace_id: UUID) -> models.QuerySet[Workspace, Any]:
+    return Workspace.objects.select_for_update(no_key=True).filter(pk=workspace_id).values_list("pk")
 
 
 def find(model: type[Row], workspace: Workspace, **lookup: object) -> Row:

@@ -12,7 +12,7 @@ from incidents.catalogue import dependencies, team_actions
 from memory.models.store import Memory
 from memory.recall.builtin import builtin_recall
 from memory.recall.passages import keyword_text
-from memory.snapshot import Snapshot, current_snapshot, terms_of
+from memory.snapshot import Snapshot, current_snapshot
 
 
 def backtest_workspace(workspace: Workspace, progress: Callable[[int, int], None] | None = None) -> Backtest:
@@ -48,9 +48,10 @@ class _RecallOfThePast:
         )
         past = self._past
         past.documents.update((pk, self._today.documents[pk]) for pk in memories)
-        past.vocabulary.update(term for case in arrived for term in terms_of(case))
         keywords = past.keywords.updated(
             (pk, keyword_text(row.text, row.document)) for pk, row in memories.items()
         )
-        self._past = replace(past, history=history, keywords=keywords)
+        self._past = replace(
+            past, history=history, keywords=keywords, vocabulary=past.vocabulary.updated(arrived)
+        )
         return builtin_recall(self._past, incident)

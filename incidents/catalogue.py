@@ -3,12 +3,14 @@
 from collections.abc import Collection
 from typing import Annotated, Literal
 
+from django.db.models import QuerySet
 from pydantic import Field
 
 from causalops.access import Ability, Actor
 from causalops.engine.values import BUILTIN_ACTIONS, TeamAction
 from causalops.errors import InvalidInputError
 from causalops.models.workspaces import Workspace
+from causalops.prepared import prepared
 from causalops.validation import Label, Labels, NotBlank, Number, Shape
 from incidents.models.catalogue import Action, Service
 
@@ -44,15 +46,24 @@ def define_action(definition: ActionDefinition, *, actor: Actor) -> Action:
     )[0]
 
 
+@prepared
+def _services(workspace: Workspace) -> QuerySet[Service, tuple[str, list[str]]]:
+    return Service.objects.filter(workspace=workspace).values_list("name", "depends_on")
+
+
+@prepared
+def _actions(workspace: Workspace) -> QuerySet[Action]:
+    return Action.objects.filter(workspace=workspace).order_by("name")
+
+
 def dependencies(workspace: Workspace) -> tuple[tuple[str, str], ...]:
-    services = Service.objects.filter(workspace=workspace).values_list("name", "depends_on")
-    return tuple(sorted((name, needed) for name, depends_on in services for needed in depends_on))
+    return tuple(sorted((name, needed) for name, depends_on in _services(workspace) for needed in depends_on))
 
 
 def team_actions(workspace: Workspace) -> tuple[TeamAction, ...]:
     return tuple(
         TeamAction(own.name, own.label, own.risk, own.reversibility, tuple(own.steps), own.runbook_url)
-        for own in Action.objects.filter(workspace=workspace).order_by("name")
+        for own in _actions(workspace)
     )
 
 

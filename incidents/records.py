@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_obj
 from causalops.engine.values import Case
 from causalops.errors import NotFoundError
 from causalops.models.workspaces import Workspace
+from causalops.prepared import prepared
 from causalops.redaction import clean_text
 from incidents.models.incidents import Attempt, Incident
 from memory.cases import Account, RecordData, accounts_of, merged_record, to_case
@@ -32,19 +33,38 @@ def listed_incidents(workspace: Workspace) -> QuerySet[Incident]:
     )
 
 
+@prepared
+def _with_key(workspace: Workspace, key: str) -> QuerySet[Incident]:
+    return visible_incidents(workspace).filter(key=key)
+
+
 def find_incident(workspace: Workspace, key: str) -> Incident:
     key = clean_text(key)
-    incident = visible_incidents(workspace).filter(key=key).first()
-    if incident is None:
-        raise NotFoundError(f"There is no incident {key} in the workspace {workspace}.")
-    return incident
+    for incident in _with_key(workspace, key):
+        incident.workspace = workspace
+        return incident
+    raise NotFoundError(f"There is no incident {key} in the workspace {workspace}.")
+
+
+@prepared
+def _with_ids(ids: set[int]) -> QuerySet[Incident]:
+    return Incident.objects.filter(pk__in=ids)
+
+
+def incidents_by_id(ids: set[int]) -> dict[int, Incident]:
+    return {incident.pk: incident for incident in _with_ids(ids)} if ids else {}
 
 
 def incident_case(incident: Incident) -> Case:
     """The incident as the engine sees it now."""
-    attempts = [_as_it_looks(attempt) for attempt in Attempt.objects.filter(incident=incident)]
+    attempts = [_as_it_looks(attempt) for attempt in attempts_of(incident)]
     told = accounts_of(State.now(incident.workspace), [incident.key]).get(incident.key, [])
     return to_case(_with_own_account(incident, attempts, told))
+
+
+@prepared
+def attempts_of(incident: Incident) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(incident=incident)
 
 
 def incident_record(incident: Incident) -> RecordData:

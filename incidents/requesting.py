@@ -1,6 +1,8 @@
 """Asking for an analysis: a worker makes it, unless the broker is down or the queue is slow."""
 
-from uuid import uuid4
+from uuid import UUID, uuid4
+
+from django.db.models import QuerySet
 
 from causalops import engine
 from causalops.access import Ability, Actor
@@ -8,6 +10,7 @@ from causalops.errors import InvalidInputError
 from causalops.outbox.queueing import enqueue
 from causalops.outbox.running import wait_for
 from causalops.plain import to_data
+from causalops.prepared import prepared
 from incidents.analyzing import analyze_case
 from incidents.catalogue import dependencies, team_actions
 from incidents.models.analyses import Analysis
@@ -44,7 +47,17 @@ def current_analysis(incident: Incident, mode: str, *, actor: Actor) -> Analysis
 
 
 def latest_analysis(incident: Incident, mode: str = Analysis.Mode.ON) -> Analysis | None:
-    return Analysis.objects.filter(incident=incident, mode=mode).order_by("-created_at").first()
+    return next(iter(_latest(incident, mode)), None)
+
+
+@prepared
+def _latest(incident: Incident, mode: str) -> QuerySet[Analysis]:
+    return Analysis.objects.filter(incident=incident, mode=mode).order_by("-created_at")[:1]
+
+
+@prepared
+def _with_id(analysis_id: UUID) -> QuerySet[Analysis]:
+    return Analysis.objects.filter(pk=analysis_id)
 
 
 def standing_analysis(incident: Incident, mode: str) -> Analysis | None:
@@ -88,6 +101,6 @@ def _from_worker_or_here(incident: Incident, mode: str, actor: Actor) -> Analysi
     )
     recall_seconds = hindsight.service().deadline_seconds if hindsight.is_enabled() else 0
     wait_for(job, queue_seconds=QUEUE_WAIT_SECONDS, work_seconds=WORKER_WAIT_SECONDS + recall_seconds)
-    return Analysis.objects.filter(pk=analysis_id).first() or analyze_case(
+    return next(iter(_with_id(analysis_id)), None) or analyze_case(
         incident_case(incident), mode, actor=actor, incident=incident, analysis_id=analysis_id
     )

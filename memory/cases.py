@@ -1,23 +1,30 @@
 """A case is what memory knows of one incident: an account from each source that told of it, merged."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 
 from causalops.engine.values import Attempt, Case, Release
+from causalops.models.workspaces import Workspace
+from causalops.prepared import prepared
 from memory.models.store import Channel, Memory, Write
 from memory.revisions import subject_of
 from memory.state import State
 
 UNREVIEWED_WEIGHT = 0.6
+MAX_SHARED_CHARACTERS = 200
 # What a source concluded, as against what could be seen at the time.
 FINDINGS = frozenset({"cause", "causal_chain"})
 # What was recorded as it happened outranks what was written down afterwards.
 _PRECEDENCE: dict[str, int] = {Channel.RESPONDER: 0, Channel.HISTORY: 1}
+_TEXTS = ("key", "title", "description", "service", "environment", "cause")
+_LISTS = ("symptoms", "conditions", "ruled_out", "causal_chain")
 _OUTCOME_WORDS = {
     "success": "worked",
     "temporary": "helped for a while",
@@ -79,16 +86,33 @@ def describe_attempt(attempt: RecordData) -> str:
 
 
 def accounts_of(state: State, keys: Collection[str]) -> dict[str, list[Account]]:
-    return accounts_in(state.live().filter(incident_key__in=keys))
+    return _by_incident(
+        _live_rows(state.workspace, state.revision, set(keys), without=state.excluded_sources)
+    )
 
 
 def accounts_in(memories: QuerySet[Memory]) -> dict[str, list[Account]]:
     """For each incident, its accounts, the most authoritative first."""
-    rows = memories.filter(form=Memory.Form.CASE).order_by("write__revision")
-    accounts = defaultdict(list)
-    for key, record, reviewed, channel, name, trust in rows.values_list(
+    return _by_incident(_rows(memories))
+
+
+@prepared
+def _live_rows(
+    workspace: Workspace, revision: int, keys: set[str], *, without: frozenset[UUID]
+) -> QuerySet[Memory, Any]:
+    return _rows(State(workspace, revision, without).live().filter(incident_key__in=keys))
+
+
+def _rows(memories: QuerySet[Memory]) -> QuerySet[Memory, Any]:
+    cases = memories.filter(form=Memory.Form.CASE).order_by("write__revision")
+    return cases.values_list(
         "incident_key", "data", "reviewed", "write__source__channel", "write__source__name", "write__trust"
-    ).iterator(2_000):
+    )
+
+
+def _by_incident(rows: Iterable[tuple[Any, ...]]) -> dict[str, list[Account]]:
+    accounts = defaultdict(list)
+    for key, record, reviewed, channel, name, trust in rows:
         weight = trust * (1.0 if reviewed else UNREVIEWED_WEIGHT)
         accounts[key].append(Account(record, channel, name, weight, reviewed))
     for told in accounts.values():
@@ -123,22 +147,16 @@ def to_case(accounts: Sequence[Account]) -> Case:
     record, first = merged_record(accounts), accounts[0]
     release = record.get("deployment")
     return Case(
-        key=record.get("key", ""),
-        **{
-            name: record.get(name, "") for name in ("title", "description", "service", "environment", "cause")
-        },
+        **{name: _shared(record.get(name, "")) for name in _TEXTS},
+        **{name: _shared(record.get(name, ())) for name in _LISTS},
         started_at=_seconds(record.get("started_at")),
         resolved_at=_seconds(record.get("resolved_at")),
-        symptoms=tuple(record.get("symptoms", ())),
-        conditions=tuple(record.get("conditions", ())),
-        ruled_out=tuple(record.get("ruled_out", ())),
-        causal_chain=tuple(record.get("causal_chain", ())),
-        metrics={name: float(value) for name, value in sorted(record.get("metrics", {}).items())},
+        metrics={_shared(name): float(value) for name, value in sorted(record.get("metrics", {}).items())},
         release=Release(**{**release, "deployed_at": _seconds(release.get("deployed_at"))})
         if release
         else None,
         attempts=tuple(_to_attempt(attempt, account.weight) for attempt, account in _attempts_once(accounts)),
-        source=first.source,
+        source=_shared(first.source),
         weight=first.weight,
         reviewed=first.reviewed,
     )
@@ -181,12 +199,17 @@ def _is_retold(attempt: RecordData, told: Sequence[RecordData], known: Sequence[
 
 def _to_attempt(told: RecordData, weight: float) -> Attempt:
     fields: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in told.items()
-        if name in Attempt.__dataclass_fields__
+        name: _shared(value) for name, value in told.items() if name in Attempt.__dataclass_fields__
     }
     fields["started_at"] = _seconds(told.get("started_at"))
     return Attempt(**fields, weight=weight)
+
+
+def _shared(value: Any) -> Any:
+    """A history repeats its words, and a process holds all of it."""
+    if isinstance(value, list | tuple):
+        return tuple(map(sys.intern, value))
+    return sys.intern(value) if type(value) is str and len(value) <= MAX_SHARED_CHARACTERS else value
 
 
 def _seconds(moment: str | None) -> float | None:

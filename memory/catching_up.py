@@ -34,8 +34,10 @@ def catch_up(workspace: Workspace, new_records: int, progress: Progress = lambda
     is_large = new_records > MAX_EMBEDDED_WHILE_WAITING
     if is_large:
         measure_tables_for_postgresql()
-    embed_pending(workspace, limit=0)
-    refit_if_due(current_snapshot(workspace), any_change=True)
+    snapshot = current_snapshot(workspace)
+    if embedder := embedding.embedder():
+        embed_terms(snapshot, embedder)
+    refit_if_due(snapshot, any_change=True)
     # The margin is for the rules that the fit has just written.
     limit = 0 if is_large else 2 * MAX_EMBEDDED_WHILE_WAITING
     return embed_pending(workspace, limit=limit, progress=progress)

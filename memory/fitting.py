@@ -3,13 +3,17 @@
 from functools import lru_cache
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.dispatch import receiver
 from django.utils import timezone
 
 from causalops import engine
+from causalops.engine.diagnosis import membership
 from causalops.engine.fitting import fit
 from causalops.engine.model import Model
 from causalops.engine.rules import learned_rules
+from causalops.models.workspaces import Workspace
+from causalops.prepared import prepared
 from memory import embedding
 from memory.caches import purge_noticed
 from memory.models.indexes import FittedModel
@@ -72,11 +76,16 @@ def _drop_models(**_: object) -> None:
     load_model.cache_clear()
 
 
-def _latest_model(state: State) -> FittedModel | None:
+@prepared
+def _models(workspace: Workspace, revision: int, engine_version: str) -> QuerySet[FittedModel]:
     models = FittedModel.objects.filter(
-        workspace=state.workspace, revision__lte=state.revision, engine_version=engine.VERSION
+        workspace=workspace, revision__lte=revision, engine_version=engine_version
     )
-    return models.defer("data").order_by("-revision", "-fitted_at").first()
+    return models.defer("data").order_by("-revision", "-fitted_at")[:1]
+
+
+def _latest_model(state: State) -> FittedModel | None:
+    return next(iter(_models(state.workspace, state.revision, engine.VERSION)), None)
 
 
 def _changes_since(fitted: FittedModel, state: State) -> int:
@@ -91,10 +100,14 @@ def _changes_since(fitted: FittedModel, state: State) -> int:
 
 def _fit_and_store(snapshot: Snapshot) -> FittedModel:
     now = timezone.now()
+    model = fit_snapshot(snapshot, now.timestamp())
+    if len(model.sizes):
+        # Otherwise the first analysis to use the model would have to sort the whole history into it.
+        membership(snapshot.history, model)
     return FittedModel.objects.create(
         workspace=snapshot.state.workspace,
         revision=snapshot.state.revision,
         engine_version=engine.VERSION,
         fitted_at=now,
-        data=fit_snapshot(snapshot, now.timestamp()).to_data(),
+        data=model.to_data(),
     )

@@ -1,13 +1,15 @@
 """Writing to memory. Each write takes the workspace's next revision, in commit order."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from causalops.access import Actor
@@ -15,6 +17,7 @@ from causalops.digests import digest
 from causalops.errors import ConflictError
 from causalops.models.workspaces import Workspace
 from causalops.outbox.queueing import announce
+from causalops.prepared import prepared
 from causalops.redaction import clean_text
 from causalops.workspaces import locked
 from memory.models.store import Channel, Source, Write
@@ -35,15 +38,19 @@ class Origin:
     trust: float | None = None
 
 
-def head_revision(workspace: Workspace) -> int:
-    return Write.objects.filter(workspace=workspace).aggregate(head=Max("revision"))["head"] or 0
-
-
-def finished_writes(workspace: Workspace) -> QuerySet[Write]:
-    """What a cache may be built from. Inside `writing`, that write has its revision but not yet all its rows."""
+@prepared
+def _head(workspace: Workspace) -> QuerySet[Write, Any]:
     published = Write.objects.filter(workspace=workspace, revision__isnull=False)
-    unfinished = _unfinished_revision.get()
-    return published if unfinished is None else published.filter(revision__lt=unfinished)
+    return published.order_by("-revision").values_list("revision", flat=True)[:1]
+
+
+def head_revision(workspace: Workspace) -> int:
+    return next(iter(_head(workspace)), 0)
+
+
+def last_finished_revision() -> int:
+    """How far a cache may read. Inside `writing`, that write has its revision but not yet all its rows."""
+    return (_unfinished_revision.get() or sys.maxsize) - 1
 
 
 def revision_at(workspace: Workspace, moment: datetime) -> int:

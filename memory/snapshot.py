@@ -4,31 +4,36 @@ Each process keeps the latest snapshot of a workspace and derives any other stat
 only the subjects in which the two differ.
 """
 
+import gc
 import sys
 import threading
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import QuerySet
 
 from causalops.engine.history import History
 from causalops.engine.values import Case, Rule
+from causalops.giving_way import uninterrupted
 from causalops.models.workspaces import Workspace
-from memory.caches import purge_noticed
+from causalops.prepared import prepared
+from memory.caches import MAX_CACHED_WORKSPACES, purge_noticed
 from memory.cases import accounts_in, is_precedent, to_case
-from memory.models.store import Memory
+from memory.differences import difference
+from memory.models.store import Memory, Write
 from memory.recall.keywords import KeywordIndex
 from memory.recall.passages import keyword_text
-from memory.revisions import finished_writes
+from memory.revisions import last_finished_revision
 from memory.rules import STATED, stated_rule
 from memory.state import State
+from memory.vocabulary import Vocabulary
 
-MAX_COMMON_TERMS = 1_000
-MAX_CACHED_WORKSPACES = 64
+BATCH_ROWS = 2_000
+_PROSE = (Memory.Form.NOTE, Memory.Form.LESSON)
 
 
 class Document(NamedTuple):
@@ -46,63 +51,63 @@ class Snapshot:
     keywords: KeywordIndex = field(default_factory=KeywordIndex)
     documents: dict[int, Document] = field(default_factory=dict)
     rules: dict[int, Rule] = field(default_factory=dict)
-    # How many cases use each symptom, condition and cause: the team's own words.
-    vocabulary: Counter[str] = field(default_factory=Counter)
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
     # Left out of searches and of what is shown as related, but never out of the history.
     archived: frozenset[int] = frozenset()
+    # The notes and lessons among the documents.
+    prose: frozenset[int] = frozenset()
 
-    @cached_property
+    @property
     def common_terms(self) -> list[str]:
-        return sorted(self.vocabulary, key=lambda term: (-self.vocabulary[term], term))[:MAX_COMMON_TERMS]
+        return self.vocabulary.common
 
     def moved_to(self, state: State) -> "Snapshot":
         if state == self.state:
             return self
         if state.revision == 0:
             return Snapshot(state)
-        touched = state.touched_since(self.state)
-        # Filtering by what was touched only slows a first load, where everything was.
-        is_first_load = self.state.revision == 0
-        versions = self.state.versions().filter(subject__in=touched.values("subject"))
-        stale = set() if is_first_load else self.documents.keys() & set(versions.values_list("pk", flat=True))
-        live = state.live() if is_first_load else state.live().filter(subject__in=touched.values("subject"))
-
-        documents, rules = dict(self.documents), dict(self.rules)
+        changed = difference(self.state, state)
+        stale = self.documents.keys() & changed.versions
+        documents, rules = self.documents.copy(), self.rules.copy()
         for memory_id in stale:
             del documents[memory_id]
             rules.pop(memory_id, None)
-        keywords = self.keywords.updated(_texts(live, documents), stale)
-        for rule in live.filter(form=Memory.Form.RULE, data__origin=STATED).select_related("write"):
-            rules[rule.pk] = stated_rule(rule, rule.write.trust)
+        keywords = self.keywords.updated(_texts(changed.live, documents, rules), stale)
+        prose = (self.prose - stale).union(pk for pk in changed.live if documents[pk].form in _PROSE)
 
-        keys = touched.filter(form=Memory.Form.CASE).values_list("incident_key", flat=True)
-        accounts = accounts_in(live if is_first_load else state.live().filter(incident_key__in=keys))
-        added = [to_case(told) for told in accounts.values() if is_precedent(told)]
-        replaced = [] if is_first_load else [case for key in set(keys) if (case := self.history.get(key))]
-        vocabulary = self.vocabulary.copy()
-        vocabulary.update(term for case in added for term in terms_of(case))
-        vocabulary.subtract(term for case in replaced for term in terms_of(case))
+        added = list(_cases(list(changed.accounts.values())))
+        replaced = [case for key in changed.accounts if (case := self.history.get(key))]
         history = self.history.updated(added, {case.key for case in replaced} - {case.key for case in added})
-        return Snapshot(state, history, keywords, documents, rules, +vocabulary, self._archived_at(state))
+        archived = self._archived_at(state) if changed.has_marks else self.archived
+        vocabulary = self.vocabulary.updated(added, replaced)
+        return Snapshot(state, history, keywords, documents, rules, vocabulary, archived, prose)
 
     def _archived_at(self, state: State) -> frozenset[int]:
         marked = state.marked_since(self.state).values_list("memory", flat=True)
-        if not (changed := set(marked)):
-            return self.archived
-        return (self.archived - changed) | state.archived_among(marked)
+        return (self.archived - set(marked)) | state.archived_among(marked)
 
 
-def terms_of(case: Case) -> set[str]:
-    return {*case.symptoms, *case.conditions, *case.ruled_out, case.cause} - {""}
+def _texts(
+    ids: list[int], documents: dict[int, Document], rules: dict[int, Rule]
+) -> Iterator[tuple[int, str]]:
+    """Streams the texts to be indexed, and notes each in `documents` and `rules` as it goes."""
+    for start in range(0, len(ids), BATCH_ROWS):
+        stated = []
+        for pk, form, key, kind, service, text, document, origin in Memory.objects.filter(
+            pk__in=ids[start : start + BATCH_ROWS]
+        ).values_list("pk", "form", "incident_key", "kind", "service", "text", "document", "data__origin"):
+            documents[pk] = Document(pk, *map(sys.intern, (form, key, kind, service)))
+            stated += [pk] if form == Memory.Form.RULE and origin == STATED else []
+            yield pk, keyword_text(text, document)
+        for rule in Memory.objects.filter(pk__in=stated).select_related("write") if stated else ():
+            rules[rule.pk] = stated_rule(rule, rule.write.trust)
 
 
-def _texts(live: QuerySet[Memory], documents: dict[int, Document]) -> Iterator[tuple[int, str]]:
-    """Streams the texts to be indexed, and notes each in `documents` as it goes."""
-    for pk, form, key, kind, service, text, document in live.values_list(
-        "pk", "form", "incident_key", "kind", "service", "text", "document"
-    ).iterator():
-        documents[pk] = Document(pk, sys.intern(form), key, sys.intern(kind), sys.intern(service))
-        yield pk, keyword_text(text, document)
+def _cases(account_ids: list[list[int]]) -> Iterator[Case]:
+    """A batch at a time, since a record takes several times the memory of its case."""
+    for start in range(0, len(account_ids), BATCH_ROWS):
+        memories = Memory.objects.filter(pk__in=list(chain(*account_ids[start : start + BATCH_ROWS])))
+        yield from (to_case(told) for told in accounts_in(memories).values() if is_precedent(told))
 
 
 @dataclass
@@ -113,9 +118,28 @@ class _Latest:
     purges: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
+    def move(self, state: State, write_id: UUID | None) -> None:
+        is_ancestor = self.write_id and _published(self.write_id)
+        start = self.snapshot if is_ancestor else Snapshot(State(state.workspace, 0))
+        self.snapshot, self.write_id = start.moved_to(state), write_id
+        if len(self.snapshot.documents) - len(start.documents) > BATCH_ROWS:
+            # Otherwise the collector walks the whole history now and then, which stops every thread.
+            gc.freeze()
+
 
 _latest: OrderedDict[UUID, _Latest] = OrderedDict()
 _latest_lock = threading.Lock()
+
+
+@prepared
+def _head(workspace: Workspace, at_most: int) -> QuerySet[Write, Any]:
+    writes = Write.objects.filter(workspace=workspace, revision__lte=at_most).order_by("-revision")
+    return writes.values_list("pk", "revision", "workspace__purges")[:1]
+
+
+@prepared
+def _published(write_id: UUID) -> QuerySet[Write, Any]:
+    return Write.objects.filter(pk=write_id, revision__isnull=False).values_list("pk")
 
 
 def current_snapshot(workspace: Workspace) -> Snapshot:
@@ -124,17 +148,13 @@ def current_snapshot(workspace: Workspace) -> Snapshot:
         _latest.move_to_end(workspace.pk)
         if len(_latest) > MAX_CACHED_WORKSPACES:
             _latest.popitem(last=False)
-    with latest.lock:
-        published = finished_writes(workspace)
-        heads = published.order_by("-revision").values_list("pk", "revision", "workspace__purges")
-        head_id, head, purges = heads.first() or (None, 0, 0)
+    with uninterrupted(), latest.lock:
+        head_id, head, purges = next(iter(_head(workspace, last_finished_revision())), (None, 0, 0))
         if purges != latest.purges:
             latest.snapshot, latest.write_id, latest.purges = Snapshot(State(workspace, 0)), None, purges
             purge_noticed.send(Snapshot, workspace_id=workspace.pk)
         if head_id != latest.write_id:
-            is_ancestor = published.filter(pk=latest.write_id).exists() if latest.write_id else False
-            start = latest.snapshot if is_ancestor else Snapshot(State(workspace, 0))
-            latest.snapshot, latest.write_id = start.moved_to(State(workspace, head or 0)), head_id
+            latest.move(State(workspace, head), head_id)
         return latest.snapshot
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Greatest, Least
 
 from causalops.models.workspaces import Workspace
 from memory.models.store import Link, Memory, Source, Write
@@ -68,7 +69,11 @@ class State:
         )
 
     def disputed_among(self, memory_ids: Collection[int]) -> set[int]:
-        links = self.contradictions().filter(Q(origin__in=memory_ids) | Q(target__in=memory_ids))
+        at_either_end = Q(origin__in=memory_ids) | Q(target__in=memory_ids)
+        # Rarely true, and far quicker to ask.
+        if not Link.objects.filter(at_either_end, kind=Link.Kind.CONTRADICTS).exists():
+            return set()
+        links = self.contradictions().filter(at_either_end)
         return {pk for ends in links.values_list("origin", "target") for pk in ends}.intersection(memory_ids)
 
     def touched_since(self, other: "State") -> QuerySet[Memory]:
@@ -88,9 +93,9 @@ class State:
 
     def _writes_between(self, other: "State") -> tuple[QuerySet[Write], QuerySet[Write]]:
         """Those made between the two, and those of sources that stand in only one."""
-        first, last = sorted((self.revision, other.revision))
+        first, last = Least(self.revision, other.revision), Greatest(self.revision, other.revision)
         sources = Source.objects.filter(workspace=self.workspace).filter(
-            Q(retracted_revision__range=(first + 1, last))
+            Q(retracted_revision__gt=first, retracted_revision__lte=last)
             | Q(pk__in=self.excluded_sources ^ other.excluded_sources)
         )
         writes = Write.objects.filter(workspace=self.workspace, revision__lte=last)

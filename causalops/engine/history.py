@@ -96,7 +96,8 @@ class History:
         return np.cumsum([0, *(len(alive) for _, alive in self._parts)])[:-1].tolist()
 
     def column(self, read: Callable[[Segment], NDArray[Any]]) -> NDArray[Any]:
-        return np.concatenate([read(segment) for segment in self.segments], axis=-1)
+        columns = [read(segment) for segment in self.segments]
+        return columns[0] if len(columns) == 1 else np.concatenate(columns, axis=-1)
 
     def rows_with(self, token: str) -> NDArray[np.intp]:
         parts = zip(self.segments, self._starts, strict=True)
@@ -105,10 +106,9 @@ class History:
     def frequency(self, token: str) -> int:
         total = 0
         for (segment, alive), living in zip(self._parts, self._living_counts, strict=True):
-            rows = segment.rows_with(token)
-            total += (
-                len(rows) if living == len(alive) or not len(rows) else int(np.count_nonzero(alive[rows]))
-            )
+            count = segment.counts.get(token, 0)
+            is_exact = living == len(alive) or not count
+            total += count if is_exact else int(np.count_nonzero(alive[segment.rows_with(token)]))
         return total
 
     def best_rows(self, scores: NDArray[Any], count: int) -> NDArray[np.intp]:

@@ -56,6 +56,11 @@ class Segment:
     def _postings(self) -> "csc_array":
         return self.matrix.tocsc()
 
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """How many cases hold each token."""
+        return dict(zip(self.column_of, np.diff(self._postings.indptr).tolist(), strict=True))
+
     def rows_with(self, token: str) -> NDArray[np.int32]:
         column = self.column_of.get(token)
         if column is None:

@@ -16,6 +16,7 @@ from incidents.records import listed_incidents
 
 MAX_SEARCH_WORDS = 10
 MAX_SERVICES_OFFERED = 300
+MAX_READ_FOR_SERVICES = 5_000
 STATUSES = [*Incident.Status.choices, ("all", "All")]
 
 
@@ -35,7 +36,8 @@ def incident_list(request: HttpRequest, actor: Actor) -> HttpResponse:
         return HttpResponse(status=204) if is_same else render(request, "incidents/changed.html", asked)
     listed = paged(request, _with_progress(found).order_by("-started_at", "-pk"))
     _add_advice(listed.rows)
-    services = everything.exclude(service="").order_by("service").values_list("service", flat=True).distinct()
+    lately = everything.order_by("-started_at").values_list("service", flat=True)[:MAX_READ_FOR_SERVICES]
+    services = sorted({*lately, asked["service"]} - {""})
     context: dict[str, Any] = {
         **asked,
         "page": listed,

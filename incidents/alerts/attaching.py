@@ -2,10 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
 
 from causalops.access import Actor
+from causalops.models.workspaces import Workspace
 from causalops.plain import to_data
+from causalops.prepared import prepared
 from incidents.alerts.describing import with_terms
 from incidents.alerts.surroundings import Surroundings, service_key
 from incidents.models.alerts import AttachedChange, Change
@@ -29,12 +33,10 @@ def attach_recent_changes(
     window = timedelta(seconds=surroundings.settings.change_window_seconds)
     reach = {incident: _with_needs(names, surroundings) for incident, names in services.items()}
     recent = defaultdict(list)
-    changes = Change.objects.filter(pk=only.pk) if only else Change.objects.all()
-    for change in changes.filter(
-        workspace=actor.workspace,
-        service_key__in=set().union(*reach.values()),
-        at__gte=min(incident.started_at for incident in services) - window,
-    ).order_by("-at"):
+    since = min(incident.started_at for incident in services) - window
+    for change in _changes_since(actor.workspace, set().union(*reach.values()), since):
+        if only and change != only:
+            continue
         recent[surroundings.environment_key(change.environment), change.service_key].append(change)
     if not recent:
         return set()
@@ -52,6 +54,11 @@ def attach_recent_changes(
             attach(incident, new, actor=actor)
             gained.add(incident)
     return gained
+
+
+@prepared
+def _changes_since(workspace: Workspace, services: set[str], since: datetime) -> QuerySet[Change]:
+    return Change.objects.filter(workspace=workspace, service_key__in=services, at__gte=since).order_by("-at")
 
 
 def attach(incident: Incident, changes: Collection[Change], *, actor: Actor) -> None:

@@ -4,11 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from causalops.models.workspaces import Workspace
+from causalops.prepared import prepared
 from incidents.models.alerts import Alert
 from incidents.models.incidents import Incident
+from incidents.records import incidents_by_id
 
 # No retry comes this late. A sender that lost sight of an alert resolves it, then resumes with the old start.
 LONGEST_RETRY = timedelta(minutes=15)
@@ -37,13 +39,11 @@ class Episodes:
 
     @classmethod
     def of(cls, workspace: Workspace, heard: Collection[Alert]) -> "Episodes":
-        known = Alert.objects.filter(identity__in={alert.identity for alert in heard}, is_latest=True)
-        # Filtered here, since SQLite would otherwise walk the workspace's index in place of the identity's.
-        own = [alert for alert in known if alert.workspace_id == workspace.pk]
+        own = _latest(workspace, {alert.identity for alert in heard})
         # Not `prefetch_related`, whose query SQLite refuses at a thousand incidents.
-        incidents = Incident.objects.in_bulk({alert.incident_id for alert in own} - {None})
+        incidents = incidents_by_id({alert.incident_id for alert in own if alert.incident_id})
         for alert in own:
-            alert.incident = incidents.get(alert.incident_id)
+            alert.incident = incidents.get(alert.incident_id or 0)
         return cls({alert.identity: alert for alert in own})
 
     def hear(self, heard: Alert) -> None:
@@ -98,6 +98,11 @@ class Episodes:
             if getattr(alert, name) != value:
                 setattr(alert, name, value)
                 self._unsaved[alert.pk] = alert
+
+
+@prepared
+def _latest(workspace: Workspace, identities: set[str]) -> QuerySet[Alert]:
+    return Alert.objects.filter(workspace=workspace, identity__in=identities, is_latest=True)
 
 
 def may_be_firing(incident_ids: Collection[int]) -> set[int]:

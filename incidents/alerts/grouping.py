@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from causalops.access import Actor
+from causalops.models.workspaces import Workspace
 from causalops.plain import to_data
+from causalops.prepared import prepared
 from incidents.alerts.mapping import in_words
 from incidents.alerts.news import line
 from incidents.alerts.reach import RECENT, incidents_in_reach
@@ -17,6 +20,7 @@ from incidents.alerts.surroundings import Surroundings, service_key
 from incidents.lifecycle import free_keys
 from incidents.models.alerts import Alert
 from incidents.models.incidents import Incident
+from incidents.records import incidents_by_id
 
 # An environment and a service. An alert that names no service stands for itself.
 Place = tuple[str, str]
@@ -100,15 +104,14 @@ class Grouping:
     def _read_incidents(self) -> None:
         services = {alert.service_key for alert in self._alerts}
         services |= {near for service in services for near in self._surroundings.neighbours(service)}
-        own = incidents_in_reach(self._actor.workspace)
-        still_open = own.filter(status=Incident.Status.OPEN)
-        lately_resolved = own.filter(resolved_at__gte=self._alerts[0].starts_at - self._window)
-        alerted = [*_alerted(lately_resolved, services), *_alerted(still_open, services)]
-        recent = still_open.filter(started_at__gte=timezone.now() - RECENT).exclude(service="")
-        typed = [
-            pk for pk, service in recent.values_list("pk", "service") if service_key(service) in services
+        workspace = self._actor.workspace
+        alerted = [
+            *sorted(_lately_resolved(workspace, services, self._alerts[0].starts_at - self._window)),
+            *sorted(_still_open(workspace, services)),
         ]
-        incidents = Incident.objects.in_bulk({*typed, *(pk for pk, _, _ in alerted)})
+        recent = _recent(workspace, timezone.now() - RECENT)
+        typed = [pk for pk, service in recent if service_key(service) in services]
+        incidents = incidents_by_id({*typed, *(pk for pk, _, _ in alerted)})
 
         # Later entries win: an open incident over a resolved one, and a newer over an older.
         for incident in (incidents[pk] for pk in sorted(typed)):
@@ -121,6 +124,22 @@ class Grouping:
                 self._open_at[place] = incident
 
 
-def _alerted(incidents: QuerySet[Incident], services: set[str]) -> list[tuple[int, str, str]]:
+@prepared
+def _lately_resolved(workspace: Workspace, services: set[str], since: datetime) -> QuerySet[Alert, Any]:
+    return _alerted(Incident.objects.filter(workspace=workspace, resolved_at__gte=since), services)
+
+
+@prepared
+def _still_open(workspace: Workspace, services: set[str]) -> QuerySet[Alert, Any]:
+    return _alerted(Incident.objects.filter(workspace=workspace, status=Incident.Status.OPEN), services)
+
+
+def _alerted(incidents: QuerySet[Incident], services: set[str]) -> QuerySet[Alert, Any]:
     alerts = Alert.objects.filter(incident__in=incidents, service_key__in=services)
-    return sorted(alerts.values_list("incident", "service_key", "name").distinct())
+    return alerts.values_list("incident", "service_key", "name").distinct()
+
+
+@prepared
+def _recent(workspace: Workspace, since: datetime) -> QuerySet[Incident, Any]:
+    begun = incidents_in_reach(workspace, since).filter(status=Incident.Status.OPEN, started_at__gte=since)
+    return begun.exclude(service="").values_list("pk", "service")

@@ -1,6 +1,6 @@
 """Which incidents are happening now, so that alerts and changes may come to them."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -15,11 +15,11 @@ from memory.models.store import Channel
 RECENT = timedelta(hours=24)
 
 
-def incidents_in_reach(workspace: Workspace) -> QuerySet[Incident]:
+def incidents_in_reach(workspace: Workspace, since: datetime | None = None) -> QuerySet[Incident]:
     """An imported one is history, even with no end, unless it has only just begun or has taken an alert."""
     own = Incident.objects.filter(workspace=workspace)
     # A record with no start is dated by its import, which says nothing of when it happened.
-    just_begun = own.filter(started_at__gte=timezone.now() - RECENT, details__has_key="started_at")
+    just_begun = own.filter(started_at__gte=since or timezone.now() - RECENT, details__has_key="started_at")
     imported = just_begun.filter(
         Q(write__hold=None) | Q(write__hold__status=Hold.Status.PROMOTED),
         write__revision__isnull=False,

@@ -1,6 +1,7 @@
 """Searching a snapshot by keywords and by meaning. The engine fuses the two rankings."""
 
 from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 
@@ -9,14 +10,15 @@ import numpy as np
 from causalops.engine.values import Case, Hit, NearTerms, Recall
 from memory import embedding
 from memory.recall.keywords import Ids, Scores
-from memory.recall.passages import query_for
+from memory.recall.passages import MAX_EMBEDDED_CHARACTERS, query_for
 from memory.recall.vectors import vector_index
-from memory.snapshot import Document, Snapshot, terms_of
+from memory.snapshot import Document, Snapshot
+from memory.vocabulary import terms_of
 
 MAX_HITS_PER_SIGNAL = 50
 MODEL_WAIT_SECONDS = 2.0
 BORROWED_SHARE = 2 / 3
-_LIKELY_ENOUGH = 1_000
+_LIKELY_ENOUGH = 200
 
 Ranked = list[tuple[Document, float]]
 
@@ -33,14 +35,19 @@ class Search:
 
     def __init__(self, snapshot: Snapshot, query: str) -> None:
         self.snapshot = snapshot
-        self._scores = {"keyword": snapshot.keywords.search(query)}
-        self._embedder = embedding.embedder(MODEL_WAIT_SECONDS)
-        self.status = RecallStatus(embedding.status(), embedding.model_name())
-        if self._embedder:
-            self._vectors = vector_index(snapshot.state.workspace.pk, self._embedder.name)
-            self._scores["embedding"] = self._vectors.search(self._embedder.embed([query])[0])
-            pending = len(snapshot.documents.keys() - self._vectors.embedded)
-            self.status = RecallStatus("ok", self._embedder.name, pending)
+        self._embedder = embedder = embedding.embedder(MODEL_WAIT_SECONDS)
+        if embedder is None:
+            self._scores = {"keyword": snapshot.keywords.search(query)}
+            self.status = RecallStatus(embedding.status(), embedding.model_name())
+            return
+        self._vectors = vectors = vector_index(snapshot.state.workspace.pk, embedder.name)
+        # The model leaves the interpreter free, so the two searches can use a core each.
+        with ThreadPoolExecutor(1) as aside:
+            by_meaning = aside.submit(
+                lambda: vectors.search(embedder.embed([query[:MAX_EMBEDDED_CHARACTERS]])[0])
+            )
+            self.status = RecallStatus("ok", embedder.name, len(vectors.missing_from(snapshot.keywords.ids)))
+            self._scores = {"keyword": snapshot.keywords.search(query), "embedding": by_meaning.result()}
 
     def rankings(
         self, wanted: Callable[[Document], bool], among: Collection[int] | None = None
@@ -107,9 +114,12 @@ def builtin_recall(snapshot: Snapshot, incident: Case) -> Recall:
 
 
 def _best_first(ids: Ids, scores: Scores) -> Iterator[tuple[int, float]]:
-    """Sorts the best thousand first, since a reader rarely goes further."""
-    scores = scores.round(4)
+    """Sorts the best few first, since a reader rarely goes further."""
     floor = np.partition(scores, -_LIKELY_ENOUGH)[-_LIKELY_ENOUGH] if len(ids) > _LIKELY_ENOUGH else 0
-    for chosen in ((scores >= floor) & (scores > 0), (scores < floor) & (scores > 0)):
-        order = np.lexsort((-ids[chosen], -scores[chosen]))
-        yield from zip(ids[chosen][order].tolist(), scores[chosen][order].tolist(), strict=True)
+    # Halfway between two rounded scores, so that ties stay together.
+    floor = round(floor, 4) - 0.00005
+    for on_this_side in (np.greater_equal, np.less):
+        rows = np.flatnonzero(on_this_side(scores, floor))
+        rounded = scores[rows].round(4)
+        order = np.lexsort((-ids[rows], -rounded))[: np.count_nonzero(rounded > 0)]
+        yield from zip(ids[rows[order]].tolist(), rounded[order].tolist(), strict=True)

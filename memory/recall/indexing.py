@@ -1,5 +1,7 @@
 """Embedding what memory holds, after the write and never as part of it."""
 
+import numpy as np
+
 from causalops.errors import ConflictError
 from causalops.models.workspaces import Workspace
 from causalops.workspaces import locked
@@ -27,8 +29,8 @@ def drop_other_models(workspace: Workspace, model_name: str) -> int:
 
 def unembedded(snapshot: Snapshot, model_name: str) -> list[int]:
     """Live memories that only keywords can find, newest first."""
-    embedded = vector_index(snapshot.state.workspace.pk, model_name).embedded
-    return sorted(snapshot.documents.keys() - embedded, reverse=True)
+    missing = vector_index(snapshot.state.workspace.pk, model_name).missing_from(snapshot.keywords.ids)
+    return np.sort(missing)[::-1].tolist()
 
 
 def embed_memories(workspace: Workspace, memory_ids: list[int], embedder: Embedder) -> None:

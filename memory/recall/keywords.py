@@ -3,9 +3,12 @@
 The BM25 libraries rebuild to add one document; here a new outcome must count in the very next analysis.
 """
 
+import math
+from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,13 +36,16 @@ class _Segment:
 
     @classmethod
     def of(cls, documents: Iterable[tuple[int, str]]) -> "_Segment":
-        ids, lengths, postings = [], [], [np.empty((3, 0), np.int32)]
+        ids, lengths = [], []
+        postings = held, rows, counts = array("i"), array("i"), array("i")
         for row, (document_id, text) in enumerate(documents):
-            counts = Counter(terms(text))
+            found = Counter(terms(text))
             ids.append(document_id)
-            lengths.append(counts.total())
-            postings.append(np.array([list(counts), [row] * len(counts), list(counts.values())], np.int32))
-        return cls._sorted(np.array(ids, np.int64), np.array(lengths, np.int32), np.hstack(postings))
+            lengths.append(found.total())
+            held.extend(found)
+            rows.extend([row] * len(found))
+            counts.extend(found.values())
+        return cls._sorted(np.array(ids, np.int64), np.array(lengths, np.int32), np.array(postings, np.int32))
 
     @classmethod
     def _sorted(cls, ids: Ids, lengths: NDArray[np.int32], postings: NDArray[np.int32]) -> "_Segment":
@@ -60,11 +66,26 @@ class _Segment:
         ids, lengths = np.concatenate([self.ids, other.ids]), np.concatenate([self.lengths, other.lengths])
         return self._sorted(ids[alive], lengths[alive], postings[:, alive[rows]])
 
-    def postings(self, term: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    def without(self, gone: Ids) -> "_Segment":
+        dead = np.isin(self.ids, gone) if len(gone) else None
+        return replace(self, alive=self.alive & ~dead) if dead is not None and dead.any() else self
+
+    @cached_property
+    def living(self) -> int:
+        return int(np.count_nonzero(self.alive))
+
+    @cached_property
+    def total_length(self) -> int:
+        return int(self.lengths[self.alive].sum())
+
+    def postings(self, term: int) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
         needle = np.int32(term)
         found = slice(self.terms.searchsorted(needle, "left"), self.terms.searchsorted(needle, "right"))
-        alive = self.alive[self.rows[found]]
-        return self.rows[found][alive], self.counts[found][alive]
+        rows, counts = self.rows[found].astype(np.intp), self.counts[found]
+        if self.living == len(self.ids):
+            return rows, counts
+        alive = self.alive[rows]
+        return rows[alive], counts[alive]
 
 
 @dataclass(frozen=True)
@@ -73,30 +94,40 @@ class KeywordIndex:
 
     def updated(self, added: Iterable[tuple[int, str]], removed: Collection[int] = ()) -> "KeywordIndex":
         gone = np.array(list(removed), np.int64)
-        segments = [replace(old, alive=old.alive & ~np.isin(old.ids, gone)) for old in self._segments]
-        segments.append(_Segment.of(added))
+        segments = [*(old.without(gone) for old in self._segments), _Segment.of(added)]
         # Joining segments of like size keeps their number logarithmic, and a small write cheap.
         while len(segments) > 1 and len(segments[-2].ids) <= 2 * len(segments[-1].ids):
             segments[-2:] = [segments[-2].joined(segments[-1])]
         return KeywordIndex(tuple(segment for segment in segments if len(segment.ids)))
 
+    @cached_property
+    def ids(self) -> Ids:
+        """Of every document that it holds."""
+        return np.concatenate([np.empty(0, np.int64), *(one.ids[one.alive] for one in self._segments)])
+
     def search(self, query: str) -> tuple[Ids, Scores]:
         """Every document that matches, with the share of the query's weight that it earned."""
-        total = sum(int(segment.alive.sum()) for segment in self._segments)
+        total = sum(segment.living for segment in self._segments)
         wanted = list(dict.fromkeys(terms(query)))[:MAX_QUERY_TERMS]
         if not total or not wanted:
             return np.empty(0, np.int64), np.empty(0)
-        mean_length = sum(int(segment.lengths[segment.alive].sum()) for segment in self._segments) / total
+        mean_length = max(1, sum(segment.total_length for segment in self._segments)) / total
+        damping = [
+            SATURATION * (1 - LENGTH_NORMALISATION)
+            + SATURATION * LENGTH_NORMALISATION / mean_length * one.lengths
+            for one in self._segments
+        ]
         scores = [np.zeros(len(segment.ids)) for segment in self._segments]
         attainable = 0.0
         for term in wanted:
             postings = [segment.postings(term) for segment in self._segments]
-            holders = sum(len(rows) for rows, _ in postings)
             # A word that memory has never seen counts against every match, as much as its rarest word.
-            rarity = np.log1p((total - max(holders, 1) + 0.5) / (max(holders, 1) + 0.5))
-            attainable += rarity * (SATURATION + 1)
-            for segment, earned, (rows, counts) in zip(self._segments, scores, postings, strict=True):
-                length = 1 - LENGTH_NORMALISATION + LENGTH_NORMALISATION * segment.lengths[rows] / mean_length
-                earned[rows] += rarity * counts * (SATURATION + 1) / (counts + SATURATION * length)
+            holders = max(1, sum(len(rows) for rows, _ in postings))
+            rarity = math.log1p((total - holders + 0.5) / (holders + 0.5))
+            attainable += rarity
+            for damped, earned, (rows, counts) in zip(damping, scores, postings, strict=True):
+                if len(rows):
+                    earned[rows] += rarity * counts / (counts + damped[rows])
         ids, shares = np.concatenate([segment.ids for segment in self._segments]), np.concatenate(scores)
-        return ids[shares > 0], shares[shares > 0] / attainable
+        matched = np.flatnonzero(shares)
+        return ids[matched], shares[matched] / attainable

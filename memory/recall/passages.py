@@ -6,6 +6,7 @@ from causalops.engine.values import Case
 
 # The model reads about 128 tokens of a text, and a vector of more says less about any of it.
 PASSAGE_CHARACTERS = 600
+MAX_EMBEDDED_CHARACTERS = 2 * PASSAGE_CHARACTERS
 MAX_PASSAGES = 24
 MAX_QUERY_CHARACTERS = 4_000
 
@@ -17,7 +18,7 @@ def keyword_text(text: str, document: str) -> str:
 def passages(text: str, document: str) -> list[str]:
     """Each is embedded apart, and a memory scores as its best one."""
     rest = textwrap.wrap(document[: PASSAGE_CHARACTERS * MAX_PASSAGES], PASSAGE_CHARACTERS)
-    return [text[: 2 * PASSAGE_CHARACTERS], *rest][:MAX_PASSAGES]
+    return [text[:MAX_EMBEDDED_CHARACTERS], *rest][:MAX_PASSAGES]
 
 
 def query_for(incident: Case) -> str:

@@ -11,15 +11,16 @@ MIN_SCORES = {"keyword": 0.12, "embedding": 0.4}
 
 def related_memories(search: Search) -> list[dict[str, Any]]:
     snapshot = search.snapshot
-    prose = Memory.objects.filter(
-        workspace=snapshot.state.workspace, form__in=(Memory.Form.NOTE, Memory.Form.LESSON)
-    )
-    told = {*prose.values_list("pk", flat=True), *snapshot.rules} - snapshot.archived
+    told = snapshot.prose.union(snapshot.rules) - snapshot.archived
+    if not told:
+        return []
     closeness: dict[int, float] = {}
     for signal, ranking in search.rankings(lambda document: True, among=told).items():
         for document, score in ranking[:MAX_RELATED]:
             if score >= MIN_SCORES[signal]:
                 closeness[document.memory_id] = closeness.get(document.memory_id, 0) + score
+    if not closeness:
+        return []
     memories = Memory.objects.select_related("write__source").in_bulk(closeness)
     disputed = snapshot.state.disputed_among(closeness.keys())
     return [

@@ -15,11 +15,11 @@ def note_first_recall(snapshot: Snapshot, incident_key: str, hits: Sequence[Hit]
     """Once an incident has an outcome, its recall is asked with the answer in view, and proves nothing."""
     if hits and incident_key not in snapshot.history:
         kept = [[hit.key, hit.signal, hit.rank, hit.score] for hit in hits if hit.rank <= MAX_RANK_KEPT]
-        FirstRecall.objects.get_or_create(
-            workspace=snapshot.state.workspace,
-            incident_key=incident_key,
-            defaults={"revision": snapshot.state.revision, "hits": kept},
+        state = snapshot.state
+        first = FirstRecall(
+            workspace=state.workspace, incident_key=incident_key, revision=state.revision, hits=kept
         )
+        FirstRecall.objects.bulk_create([first], ignore_conflicts=True)
 
 
 def past_recalls(state: State) -> dict[str, list[Hit]]:

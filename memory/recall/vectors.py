@@ -1,83 +1,127 @@
 """A process's copy of one workspace's vectors from one model. Vectors of different models never meet."""
 
 import threading
+from collections import OrderedDict
 from collections.abc import Iterable
+from typing import Any
 from uuid import UUID
 
+import numkong
 import numpy as np
+from django.db.models import QuerySet
 from django.dispatch import receiver
 from numpy.typing import NDArray
 
 from causalops.engine.values import NearTerms
-from memory.caches import purge_noticed
+from causalops.giving_way import uninterrupted
+from causalops.prepared import prepared
+from memory.caches import MAX_CACHED_WORKSPACES, purge_noticed
 from memory.embedding import Embedder, Vectors
 from memory.models.indexes import Embedding, TermEmbedding
+from memory.recall.keywords import Ids, Scores
 
 NEAR_SIMILARITY = 0.7
 MAX_NEIGHBOURS_PER_TERM = 5
 STORED_TYPE = "<f4"
+BATCH_MEMORIES = 2_000
 
 
-class _Matrix:
+class _Growing:
     """Rows are only appended, so a reader's view stays sound while another thread adds more."""
 
-    def __init__(self) -> None:
-        self._buffer: Vectors = np.empty((0, 0), np.float32)
-        self.rows: Vectors = self._buffer
+    def __init__(self, dtype: type) -> None:
+        self._buffer: NDArray[Any] = np.empty(0, dtype)
+        self.rows = self._buffer
 
-    def append(self, rows: Vectors) -> None:
+    def append(self, rows: NDArray[Any]) -> None:
         start, end = len(self.rows), len(self.rows) + len(rows)
         if end > len(self._buffer):
-            self._buffer = np.empty((end + end // 4 + 64, rows.shape[1]), np.float32)
-            self._buffer[:start] = self.rows.reshape(start, rows.shape[1])
+            self._buffer = np.empty((end + end // 4 + 64, *rows.shape[1:]), self._buffer.dtype)
+            self._buffer[:start] = self.rows.reshape(start, *rows.shape[1:])
         self._buffer[start:end] = rows
         self.rows = self._buffer[:end]
 
 
+@prepared
+def _embeddings_after(workspace_id: UUID, model_name: str, last: int) -> QuerySet[Any, Any]:
+    new = Embedding.objects.filter(workspace=workspace_id, model=model_name, pk__gt=last).order_by("pk")
+    return new.values_list("pk", "memory", "passages", "vectors")[:BATCH_MEMORIES]
+
+
+@prepared
+def _terms_after(workspace_id: UUID, model_name: str, last: int) -> QuerySet[Any, Any]:
+    new = TermEmbedding.objects.filter(workspace=workspace_id, model=model_name, pk__gt=last)
+    return new.order_by("pk").values_list("pk", "term", "vector")
+
+
+def _as_bytes(vectors: Vectors) -> tuple[NDArray[np.int8], Vectors]:
+    """With each row's scale. A quarter of the memory and of the time to search, for cosines 0.001 out."""
+    scales = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / 127
+    return np.rint(vectors / scales[:, None]).astype(np.int8), scales
+
+
 class VectorIndex:
     def __init__(self, workspace_id: UUID, model_name: str) -> None:
-        self._stored = {"workspace_id": workspace_id, "model": model_name}
+        self._stored = workspace_id, model_name
         self._lock = threading.Lock()
-        self._passages, self._terms = _Matrix(), _Matrix()
-        self._owners: NDArray[np.int64] = np.empty(0, np.int64)
+        self._passages, self._scales = _Growing(np.int8), _Growing(np.float32)
+        self._owners, self._terms = _Growing(np.int64), _Growing(np.float32)
         self._last_embedding = self._last_term = 0
-        self._rows_of: dict[int, range] = {}
-        self.embedded: set[int] = set()
+        self._rows_of_long: dict[int, range] = {}
+        self._last_missing: tuple[Ids, Ids, Ids] = (self._owners.rows,) * 3
         self.term_rows: dict[str, int] = {}
 
     def refresh(self) -> None:
         """Vectors are stored under the workspace's lock, so their ids arrive in order."""
-        with self._lock:
-            owners: list[int] = []
-            new = Embedding.objects.filter(**self._stored, pk__gt=self._last_embedding).order_by("pk")
-            for pk, memory_id, count, blob in new.values_list(
-                "pk", "memory", "passages", "vectors"
-            ).iterator():
-                self._passages.append(np.frombuffer(blob, STORED_TYPE).reshape(count, -1))
-                self._rows_of[memory_id] = range(len(self._passages.rows) - count, len(self._passages.rows))
-                owners += [memory_id] * count
-                self._last_embedding = pk
-            self._owners = np.concatenate([self._owners, np.array(owners, np.int64)])
-            self.embedded.update(owners)
-            terms = TermEmbedding.objects.filter(**self._stored, pk__gt=self._last_term).order_by("pk")
-            for pk, term, blob in terms.values_list("pk", "term", "vector"):
+        with uninterrupted(), self._lock:
+            while self._add(_embeddings_after(*self._stored, self._last_embedding)) == BATCH_MEMORIES:
+                continue
+            for pk, term, blob in _terms_after(*self._stored, self._last_term):
                 self._terms.append(np.frombuffer(blob, STORED_TYPE).reshape(1, -1))
                 self.term_rows[term] = len(self._terms.rows) - 1
                 self._last_term = pk
 
-    def search(self, query: Vectors) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    def _add(self, rows: list[tuple[int, int, int, bytes]]) -> int:
+        if not rows:
+            return 0
+        pks, memory_ids, counts, blobs = zip(*rows, strict=True)
+        ends = (len(self._owners.rows) + np.cumsum(counts)).tolist()
+        passages, scales = _as_bytes(np.frombuffer(b"".join(blobs), STORED_TYPE).reshape(sum(counts), -1))
+        self._passages.append(passages)
+        self._scales.append(scales)
+        for memory_id, count, end in zip(memory_ids, counts, ends, strict=True):
+            if count > 1:
+                self._rows_of_long[memory_id] = range(end - count, end)
+        # Last, since a reader goes by these.
+        self._owners.append(np.repeat(memory_ids, counts))
+        self._last_embedding = pks[-1]
+        return len(rows)
+
+    def missing_from(self, memory_ids: Ids) -> Ids:
+        owners, (asked, among, missing) = self._owners.rows, self._last_missing
+        if asked is not memory_ids or among is not owners:
+            missing = memory_ids[np.isin(memory_ids, owners, invert=True)]
+            self._last_missing = memory_ids, owners, missing
+        return missing
+
+    def search(self, query: Vectors) -> tuple[Ids, Scores]:
         """The memory behind every passage, live or not, and the passage's cosine."""
-        owners = self._owners
+        owners = self._owners.rows
         if not len(owners):
             return owners, np.empty(0)
-        return owners, (self._passages.rows[: len(owners)] @ query).astype(np.float64)
+        wanted, scale = _as_bytes(query[None])
+        products = np.asarray(numkong.cdist(wanted, self._passages.rows[: len(owners)], metric="dot"))[0]
+        return owners, np.minimum(products * (self._scales.rows[: len(owners)] * scale), 1.0)
 
     def is_long(self, memory_id: int) -> bool:
-        return len(self._rows_of.get(memory_id, ())) > 1
+        return memory_id in self._rows_of_long
 
     def likeness(self, first_id: int, second_id: int) -> float:
-        """The cosine of two whole memories, each as the mean of its passages."""
-        first, second = (self._passages.rows[self._rows_of[pk]].mean(axis=0) for pk in (first_id, second_id))
+        """The cosine of two long memories, each as the mean of its passages."""
+        first, second = (
+            self._scales.rows[rows] @ self._passages.rows[rows]
+            for rows in (self._rows_of_long[first_id], self._rows_of_long[second_id])
+        )
         return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second)))
 
     def near_terms(self, terms: Iterable[str], known: Iterable[str], embedder: Embedder) -> list[NearTerms]:
@@ -87,7 +131,7 @@ class VectorIndex:
         if not wanted or not candidates:
             return []
         unseen = [term for term in wanted if term not in self.term_rows]
-        fresh = dict(zip(unseen, embedder.embed(unseen), strict=True))
+        fresh = dict(zip(unseen, embedder.embed(unseen), strict=True)) if unseen else {}
         vectors = np.array(
             [fresh[term] if term in fresh else self._terms.rows[self.term_rows[term]] for term in wanted]
         )
@@ -100,17 +144,23 @@ class VectorIndex:
         ]
 
 
-_indexes: dict[tuple[UUID, str], VectorIndex] = {}
+_indexes: OrderedDict[tuple[UUID, str], VectorIndex] = OrderedDict()
+_indexes_lock = threading.Lock()
 
 
 def vector_index(workspace_id: UUID, model_name: str) -> VectorIndex:
-    index = _indexes.setdefault((workspace_id, model_name), VectorIndex(workspace_id, model_name))
+    key = workspace_id, model_name
+    with _indexes_lock:
+        index = _indexes.setdefault(key, VectorIndex(*key))
+        _indexes.move_to_end(key)
+        if len(_indexes) > MAX_CACHED_WORKSPACES:
+            _indexes.popitem(last=False)
     index.refresh()
     return index
 
 
 @receiver(purge_noticed)
 def _drop_indexes(workspace_id: UUID, **_: object) -> None:
-    for key in list(_indexes):
-        if key[0] == workspace_id:
-            _indexes.pop(key, None)
+    with _indexes_lock:
+        for key in [key for key in _indexes if key[0] == workspace_id]:
+            del _indexes[key]

@@ -126,7 +126,8 @@ def contents(snapshot):
     return {
         "documents": snapshot.documents,
         "rules": snapshot.rules,
-        "vocabulary": dict(snapshot.vocabulary),
+        "vocabulary": snapshot.vocabulary,
+        "prose": snapshot.prose,
         "archived": snapshot.archived,
         "cases": (len(snapshot.history), snapshot.history.get("X"), snapshot.history.get("Y")),
         "keywords": dict(zip(ids.tolist(), scores.round(9).tolist(), strict=True)),
