@@ -2,7 +2,6 @@
 
 import base64
 import json
-import threading
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -24,10 +23,6 @@ from incidents.alerts.presenting import change_data
 from incidents.models.alerts import Change, Integration
 from incidents.senders import same, senders
 
-# Deliveries queue here instead of at the database, where they would starve people's own writes.
-_turns = threading.BoundedSemaphore(2)
-# PagerDuty gives up after five seconds.
-TURN_WAIT_SECONDS = 4
 RETRY_AFTER_SECONDS = 5
 
 
@@ -47,12 +42,6 @@ class Webhook(Endpoint):
     @extend_schema(request=dict, responses={202: dict}, parameters=[OpenApiParameter("integration")])
     def post(self, request: Request) -> Response:
         actor, integration = _claimed_sender(request)
-        if not _turns.acquire(timeout=TURN_WAIT_SECONDS):
-            # Not listed among deliveries, since that is one more write to a database that is behind.
-            busy = "Too many deliveries are waiting. Send it again."
-            return Response(
-                {"detail": busy}, UnavailableError.status, headers={"Retry-After": str(RETRY_AFTER_SECONDS)}
-            )
         try:
             body = _raw_body(request)
             if integration:
@@ -60,11 +49,14 @@ class Webhook(Endpoint):
             actor.require(Ability.REPORT)
             news = senders()[self.sender].read(_payload(request, body), request.headers)
             return Response(delivery_data(receive(self.sender, news, actor=actor)), status=202)
+        except UnavailableError as error:
+            # Not listed among deliveries, since that is one more write to a database that is behind.
+            return Response(
+                {"detail": str(error)}, error.status, headers={"Retry-After": str(RETRY_AFTER_SECONDS)}
+            )
         except RefusedError as error:
             note_refusal(actor.workspace, self.sender, actor.name, str(error))
             raise
-        finally:
-            _turns.release()
 
 
 class Changes(Webhook):

@@ -1,6 +1,8 @@
 """Receiving one delivery: what it changes and the record of it commit together."""
 
+from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -12,46 +14,90 @@ from causalops.errors import InvalidInputError
 from causalops.models.workspaces import Workspace
 from causalops.workspaces import locked
 from incidents.alerts.changes import take_change
-from incidents.alerts.intake import take_alerts
+from incidents.alerts.intake import Intake, take_alerts
 from incidents.alerts.mapping import alert_from
 from incidents.alerts.news import News, line
 from incidents.alerts.surroundings import Surroundings
+from incidents.alerts.turns import Turns
 from incidents.models.alerts import Alert, Delivery
 
 MAX_LISTED = 20
+MAX_ALERTS_TOGETHER = 500
 MAX_REFUSALS_A_MINUTE = 60
 KEPT_DELIVERIES = 20_000
 
 
+@dataclass
+class _Arrival:
+    sender: str
+    news: News
+    actor: Actor
+    delivery: Delivery = field(init=False)
+
+    @cached_property
+    def identities(self) -> set[str]:
+        return {alert.identity for alert in self.news.alerts}
+
+
 def receive(sender: str, news: News, *, actor: Actor) -> Delivery:
     actor.require(Ability.REPORT)
+    arrival = _Arrival(sender, news, actor)
+    _turns.take(actor.workspace.pk, arrival)
+    return arrival.delivery
+
+
+def _may_join(arrival: _Arrival, batch: list[_Arrival]) -> bool:
+    """Only alerts whose order among themselves cannot matter."""
+    return (
+        sum(len(one.news.alerts) for one in (arrival, *batch)) <= MAX_ALERTS_TOGETHER
+        and not any(one.news.change or one.news.is_truncated for one in (arrival, batch[0]))
+        and (arrival.sender, arrival.actor) == (batch[0].sender, batch[0].actor)
+        and all(arrival.identities.isdisjoint(one.identities) for one in batch)
+    )
+
+
+def _store(batch: list[_Arrival]) -> None:
+    sender, actor = batch[0].sender, batch[0].actor
     surroundings = Surroundings.of(actor.workspace)
-    alerts = _alerts_in(news, sender, surroundings, actor)
+    alerting: list[tuple[_Arrival, list[Alert]]] = []
+    with locked(actor.workspace):
+        for arrival in batch:
+            news, delivery = arrival.news, _delivery_for(arrival)
+            arrival.delivery = delivery
+            if delivery.repeat_key and Delivery.objects.filter(repeat_key=delivery.repeat_key).exists():
+                delivery.status, delivery.detail = Delivery.Status.DUPLICATE, "It was delivered before."
+            elif news.change:
+                change, keys = take_change(news.change, sender, surroundings, actor=actor)
+                delivery.detail = f"A change to {change.service} {change.version}".strip() + "."
+                delivery.incident_keys = keys[:MAX_LISTED]
+            elif alerts := _alerts_in(news, sender, surroundings, actor):
+                alerting.append((arrival, alerts))
+            else:
+                delivery.status = Delivery.Status.IGNORED
+                delivery.detail = news.ignored or "Its alerts are among those that this workspace ignores."
+        if alerting:
+            whole_groups = {one.news.group for one, _ in alerting if not one.news.is_truncated} - {""}
+            heard = [alert for _, alerts in alerting for alert in alerts]
+            intake = take_alerts(heard, whole_groups, surroundings, actor=actor)
+            for arrival, alerts in alerting:
+                _describe(arrival, len(alerts), intake)
+        Delivery.objects.bulk_create(arrival.delivery for arrival in batch)
+
+
+_turns = Turns(_store, _may_join)
+
+
+def _delivery_for(arrival: _Arrival) -> Delivery:
+    news, actor = arrival.news, arrival.actor
     unlisted = len(news.problems) - MAX_LISTED
-    delivery = Delivery(
+    return Delivery(
         workspace=actor.workspace,
-        sender=sender,
+        sender=arrival.sender,
         sent_by=actor.name,
         status=Delivery.Status.ACCEPTED,
         problems=news.problems[:MAX_LISTED] + ([f"And {unlisted:,} more."] if unlisted > 0 else []),
-        repeat_key=news.repeat_id and digest([str(actor.workspace.pk), sender, news.repeat_id]),
+        repeat_key=news.repeat_id and digest([str(actor.workspace.pk), arrival.sender, news.repeat_id]),
     )
-    with locked(actor.workspace):
-        if delivery.repeat_key and Delivery.objects.filter(repeat_key=delivery.repeat_key).exists():
-            delivery.status, delivery.detail = Delivery.Status.DUPLICATE, "It was delivered before."
-        elif news.change:
-            change, keys = take_change(news.change, sender, surroundings, actor=actor)
-            delivery.detail = f"A change to {change.service} {change.version}".strip() + "."
-            delivery.incident_keys = keys[:MAX_LISTED]
-        elif alerts:
-            intake = take_alerts(alerts, "" if news.is_truncated else news.group, surroundings, actor=actor)
-            delivery.detail = _describe(len(alerts), intake.begun, intake.ended, news.is_truncated)
-            delivery.incident_keys = intake.incident_keys[:MAX_LISTED]
-        else:
-            delivery.status = Delivery.Status.IGNORED
-            delivery.detail = news.ignored or "Its alerts are among those that this workspace ignores."
-        delivery.save(force_insert=True)
-    return delivery
 
 
 def note_refusal(workspace: Workspace, sender: str, sent_by: str, reason: str) -> None:
@@ -93,8 +139,12 @@ def _alerts_in(news: News, sender: str, surroundings: Surroundings, actor: Actor
     return [alert for alert in alerts if alert.name not in settings.ignored_alerts]
 
 
-def _describe(heard: int, begun: int, ended: int, is_truncated: bool) -> str:
+def _describe(arrival: _Arrival, heard: int, intake: Intake) -> None:
+    own, delivery = arrival.identities, arrival.delivery
+    begun, ended = (sum(identity in own for identity in listed) for listed in (intake.begun, intake.ended))
     counts = {"began firing": begun, "cleared": ended, "changed nothing": heard - begun - ended}
     told = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    caveat = " The sender left some out, so this cannot resolve an incident." if is_truncated else ""
-    return f"{heard:,} alert{'s' * (heard != 1)}: {told}.{caveat}"
+    caveat = " The sender left some out, so this cannot resolve an incident." * arrival.news.is_truncated
+    delivery.detail = f"{heard:,} alert{'s' * (heard != 1)}: {told}.{caveat}"
+    keys = {key for identity, key in intake.incident_keys.items() if identity in own}
+    delivery.incident_keys = sorted(keys)[:MAX_LISTED]

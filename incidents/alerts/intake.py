@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from causalops.access import Actor
+from causalops.models.workspaces import Workspace
 from causalops.outbox.queueing import enqueue
+from causalops.prepared import prepared
 from incidents.alerts.attaching import attach_recent_changes, detach_unrelated
 from incidents.alerts.describing import with_alerts
 from incidents.alerts.episodes import Episodes, may_be_firing
@@ -25,22 +28,24 @@ INCIDENTS_AT_ONCE = 20
 
 @dataclass(frozen=True)
 class Intake:
-    begun: int
-    ended: int
-    incident_keys: list[str]
+    """The identities of the alerts that began and ended, and the key of the incident that each is in."""
+
+    begun: list[str]
+    ended: list[str]
+    incident_keys: dict[str, str]
+
+
+@prepared
+def _hidden(workspace: Workspace, groups: set[str]) -> QuerySet[Alert, Any]:
+    return Alert.objects.filter(workspace=workspace, truncated_group__in=groups).values_list("pk", "incident")
 
 
 def take_alerts(
-    heard: Sequence[Alert], whole_group: str, surroundings: Surroundings, *, actor: Actor
+    heard: Sequence[Alert], whole_groups: set[str], surroundings: Surroundings, *, actor: Actor
 ) -> Intake:
-    """Call it under the lock. `whole_group` names the group if the delivery left none of it out."""
+    """Call it under the lock. `whole_groups` are those of which the sender left nothing out."""
     # Read before the alerts' own news clears the mark.
-    hidden = Alert.objects.filter(truncated_group=whole_group) if whole_group else Alert.objects.none()
-    uncovered = {
-        pk: owner
-        for pk, space, owner in hidden.values_list("pk", "workspace", "incident")
-        if space == actor.workspace.pk
-    }
+    uncovered = dict(_hidden(actor.workspace, whole_groups)) if whole_groups else {}
 
     episodes = Episodes.of(actor.workspace, heard)
     for alert in sorted(heard, key=lambda alert: (alert.starts_at, alert.ends_at is not None)):
@@ -58,8 +63,11 @@ def take_alerts(
         _line(incident, "cleared", "Cleared", alerts, actor) for incident, alerts in ended.items()
     )
     resolve_if_quiet({*(incident.pk for incident in ended), *filter(None, uncovered.values())}, actor=actor)
-    keys = sorted(incident.key for incident in _by_incident(episodes.latest.values()))
-    return Intake(len(episodes.begun), len(episodes.ended), keys)
+    return Intake(
+        [alert.identity for alert in episodes.begun],
+        [alert.identity for alert in episodes.ended],
+        {identity: alert.incident.key for identity, alert in episodes.latest.items() if alert.incident},
+    )
 
 
 def resolve_if_quiet(incident_ids: Collection[int], *, actor: Actor) -> None:

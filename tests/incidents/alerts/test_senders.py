@@ -4,7 +4,6 @@ import base64
 import hashlib
 import hmac
 import json
-import threading
 import time
 from pathlib import Path
 from urllib.parse import urlencode
@@ -139,9 +138,9 @@ def test_it_takes_a_token_as_the_basic_password_with_no_rate_limit(workspace, se
     assert deliver(path, body, Authorization=f"Bearer {Api(workspace, 'viewer', 'val').token}") == 403
 
 
-def test_it_sheds_load_with_503(api, monkeypatch):
-    monkeypatch.setattr("frontend.api.webhooks._turns", threading.Semaphore(0))
-    monkeypatch.setattr("frontend.api.webhooks.TURN_WAIT_SECONDS", 0)
+def test_it_sheds_load_with_503(api, workspace, monkeypatch):
+    monkeypatch.setattr("incidents.alerts.deliveries._turns._busy", {workspace.pk})
+    monkeypatch.setattr("incidents.alerts.turns.TURN_WAIT_SECONDS", 0)
 
     response = api.client.post("/api/webhooks/grafana", group(alert()), content_type="application/json")
 

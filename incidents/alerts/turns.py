@@ -1,0 +1,73 @@
+"""Deliveries take turns, and those that waited together are stored together.
+
+Most of what a delivery costs is its transaction, so the longer the line, the faster it moves. They queue
+here instead of at the database, where they would starve people's own writes.
+"""
+
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from typing import Generic, TypeVar
+
+from causalops.errors import UnavailableError
+
+# PagerDuty gives up after five seconds.
+TURN_WAIT_SECONDS = 4
+
+Item = TypeVar("Item")
+
+
+class Turns(Generic[Item]):
+    """`store` takes a batch, all or nothing. `may_join` says whether an item can be added to a batch."""
+
+    def __init__(
+        self, store: Callable[[list[Item]], None], may_join: Callable[[Item, list[Item]], bool]
+    ) -> None:
+        self._store, self._may_join = store, may_join
+        self._changed = threading.Condition()
+        self._waiting: dict[Future[None], tuple[Hashable, Item]] = {}
+        self._busy: set[Hashable] = set()
+
+    def take(self, line: Hashable, item: Item) -> None:
+        """Returns once the item is stored, by this thread or another."""
+        stored: Future[None] = Future()
+        with self._changed:
+            self._waiting[stored] = line, item
+            self._changed.wait_for(lambda: stored.done() or self._is_next(stored, line), TURN_WAIT_SECONDS)
+            batch = self._begin(line) if self._is_next(stored, line) else {}
+            if self._waiting.pop(stored, None):
+                self._changed.notify_all()
+                raise UnavailableError("Too many deliveries are waiting. Send it again.")
+        if batch:
+            try:
+                self._settle(batch)
+            finally:
+                with self._changed:
+                    self._busy.remove(line)
+                    self._changed.notify_all()
+        stored.result()
+
+    def _is_next(self, stored: Future[None], line: Hashable) -> bool:
+        first = next((one for one, (own, _) in self._waiting.items() if own == line), None)
+        return first is stored and line not in self._busy
+
+    def _begin(self, line: Hashable) -> dict[Future[None], Item]:
+        batch: dict[Future[None], Item] = {}
+        for stored, (own, item) in list(self._waiting.items()):
+            if own == line:
+                if batch and not self._may_join(item, list(batch.values())):
+                    break
+                batch[stored] = self._waiting.pop(stored)[1]
+        self._busy.add(line)
+        return batch
+
+    def _settle(self, batch: dict[Future[None], Item]) -> None:
+        try:
+            self._store(list(batch.values()))
+        except Exception as error:  # noqa: BLE001 - it is raised again in the thread that it concerns
+            for stored, item in batch.items():
+                # One at a time, so that a bad delivery fails no other.
+                self._settle({stored: item}) if len(batch) > 1 else stored.set_exception(error)
+        else:
+            for stored in batch:
+                stored.set_result(None)
