@@ -1,5 +1,6 @@
 """A real server on a home of its own. DATABASE_URL and REDIS_URL are passed on, so give it an empty database."""
 
+import json
 import os
 import re
 import subprocess
@@ -11,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+
+from benchmarks.engine.records import Record
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
 
@@ -33,23 +36,52 @@ class Server:
         return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) // 1024
 
 
+def processor_seconds(process_id: int) -> float:
+    user, system = Path(f"/proc/{process_id}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 class Home:
     def __init__(self, folder: Path, workspace: str) -> None:
-        self._workspace = ["--workspace", workspace]
-        self._environment = {**os.environ, "CAUSALOPS_HOME": str(folder), "CAUSALOPS_RATE_LIMIT": "0"}
+        self._folder, self._workspace = folder, ["--workspace", workspace]
+        self._environment = {
+            **os.environ,
+            "CAUSALOPS_HOME": str(folder / "home"),
+            "CAUSALOPS_RATE_LIMIT": "0",
+        }
 
     def run(self, *arguments: str) -> str:
-        command = [sys.executable, str(MANAGE), *arguments, *self._workspace]
-        return subprocess.run(
-            command, env=self._environment, stdout=subprocess.PIPE, text=True, check=True
-        ).stdout
+        return self._python(str(MANAGE), *arguments, *self._workspace)
+
+    def inside(self, step: str) -> str:
+        return self._python("-m", "benchmarks.speed.inside", step, self._workspace[1])
+
+    def _python(self, *arguments: str) -> str:
+        command = [sys.executable, *arguments]
+        return subprocess.check_output(command, env=self._environment, cwd=MANAGE.parent, text=True)
+
+    def load(self, history: list[Record]) -> float:
+        """Returns the seconds that `causalops import` took, into a database that was already set up."""
+        file = self._folder / "history.jsonl"
+        file.write_text("\n".join(map(json.dumps, history)))
+        self.run("verify")
+        return seconds_for(lambda: self.run("import", str(file)))
 
     @contextmanager
-    def serving(self) -> Iterator[Server]:
+    def working(self) -> Iterator[int]:
+        command = [sys.executable, str(MANAGE), "worker"]
+        with subprocess.Popen(command, env=self._environment, stdout=subprocess.DEVNULL) as process:
+            try:
+                yield process.pid
+            finally:
+                process.kill()
+
+    @contextmanager
+    def serving(self, *options: str) -> Iterator[Server]:
         headers = {
             "Authorization": f"Bearer {self.run('token', '--user', 'bench', '--role', 'admin').strip()}"
         }
-        command = [sys.executable, str(MANAGE), "up", "--port", "0", *self._workspace]
+        command = [sys.executable, str(MANAGE), "up", "--port", "0", *options, *self._workspace]
         started = time.perf_counter()
         with subprocess.Popen(command, env=self._environment, stdout=subprocess.PIPE, text=True) as process:
             try:

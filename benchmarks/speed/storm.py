@@ -16,13 +16,18 @@ SENDERS = 8
 def storm(api: httpx.Client, analyze: Callable[[], float], seconds: int, alerts_per_delivery: int) -> str:
     deliveries = ALERTS_PER_SECOND * seconds // alerts_per_delivery
     started = time.perf_counter()
+    answered_at: list[float] = []
 
     def send(number: int) -> httpx.Response:
         time.sleep(max(0.0, started + number * seconds / deliveries - time.perf_counter()))
-        alerts = [_alert(number, index) for index in range(alerts_per_delivery)]
-        return api.post(
-            "/api/webhooks/alertmanager", json={"version": "4", "status": "firing", "alerts": alerts}
-        )
+        alerts = [
+            _alert(f"storm-{alerts_per_delivery}-{number % SERVICES}", f"p-{number}-{index}")
+            for index in range(alerts_per_delivery)
+        ]
+        body = {"version": "4", "status": "firing", "alerts": alerts}
+        answer = api.post("/api/webhooks/alertmanager", json=body)
+        answered_at.append(time.perf_counter())
+        return answer
 
     with ThreadPoolExecutor(SENDERS) as pool:
         sent = [pool.submit(send, number) for number in range(deliveries)]
@@ -30,26 +35,22 @@ def storm(api: httpx.Client, analyze: Callable[[], float], seconds: int, alerts_
         while not sent[-1].done():
             waits.append(analyze())
             time.sleep(1)
-    elapsed = time.perf_counter() - started
+    elapsed = max(answered_at) - started
     accepted = [answer.json() for future in sent if (answer := future.result()).is_success]
     stored = sum(
         _count(api, f"/api/incidents/{key}/alerts")
         for key in {k for one in accepted for k in one["incidents"]}
     )
     return (
-        f"{len(accepted) * alerts_per_delivery:,} of {deliveries * alerts_per_delivery:,} accepted in {elapsed:.0f} s, "
+        f"{len(accepted) * alerts_per_delivery:,} of {deliveries * alerts_per_delivery:,} accepted in {elapsed:.1f} s, "
         f"{stored:,} stored; slowest analysis {1000 * max(waits):.0f} ms"
     )
 
 
-def _alert(delivery: int, index: int) -> dict[str, Any]:
+def _alert(service: str, pod: str) -> dict[str, Any]:
     return {
         "status": "firing",
-        "labels": {
-            "alertname": "PodDown",
-            "service": f"storm-{delivery % SERVICES}",
-            "pod": f"p-{delivery}-{index}",
-        },
+        "labels": {"alertname": "PodDown", "service": service, "pod": pod},
         "annotations": {"summary": "A pod is down"},
         "startsAt": datetime.now(UTC).isoformat(),
     }

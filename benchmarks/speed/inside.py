@@ -1,0 +1,39 @@
+"""What cannot be done from outside the product. It runs in the installation's environment."""
+
+import json
+import os
+import sys
+from itertools import cycle
+
+import django
+
+REAL_VECTORS = 1_000
+
+
+def copy_vectors(workspace_name: str) -> None:
+    """Embeds a thousand memories and gives the rest copies. A search reads every vector, whatever it holds."""
+    from causalops.workspaces import workspace_named
+    from memory.catching_up import embed_pending
+    from memory.models.indexes import Embedding
+    from memory.models.store import Memory
+
+    workspace = workspace_named(workspace_name)
+    embed_pending(workspace, limit=REAL_VECTORS)
+    real = Embedding.objects.filter(workspace=workspace).values("model", "passages", "vectors")
+    rest = Memory.objects.filter(workspace=workspace, embeddings=None).values_list("pk", flat=True)
+    copies = (Embedding(workspace=workspace, memory_id=pk, **one) for pk, one in zip(rest, cycle(real)))
+    Embedding.objects.bulk_create(copies, batch_size=1_000)
+
+
+def analysis_bytes(workspace_name: str) -> None:
+    from incidents.models.analyses import Analysis
+
+    first = Analysis.objects.filter(workspace__name=workspace_name).order_by("created_at")[:100]
+    sizes = [len(json.dumps(row)) for row in first.values_list("case", "context", "advice", "report")]
+    print(sum(sizes) // len(sizes))
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "causalops.settings")
+    django.setup()
+    {"copy_vectors": copy_vectors, "analysis_bytes": analysis_bytes}[sys.argv[1]](sys.argv[2])
