@@ -4,16 +4,19 @@ It has one task, which runs a job from the outbox. Messages only say "look at th
 that loses or repeats them does no harm.
 """
 
+import logging
 import os
 from typing import Any
 
 from celery import Celery, signals
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import OperationalError, close_old_connections
 
 from causalops import environment
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "causalops.settings")
+
+logger = logging.getLogger(__name__)
 
 app = Celery("causalops")
 app.conf.update(
@@ -41,7 +44,10 @@ def run_job_task(job_id: str) -> None:
     from causalops.outbox.running import run_job
 
     close_old_connections()
-    run_job(job_id)
+    try:
+        run_job(job_id)
+    except OperationalError as error:
+        logger.warning("A job waits for the database, and will be sent again: %s", error)
 
 
 @signals.worker_ready.connect

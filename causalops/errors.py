@@ -41,3 +41,12 @@ class UnavailableError(RefusedError):
     """A retry can help."""
 
     status = 503
+
+
+def database_trouble(error: BaseException) -> UnavailableError:
+    """The driver's own words can name hosts and users, so they go only to the log."""
+    if "disk is full" in str(error) or "No space left" in str(error):
+        return UnavailableError(
+            "The database's disk is full, so nothing was saved. Make room, and try again."
+        )
+    return UnavailableError("The database is unavailable. Try again.")

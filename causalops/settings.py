@@ -46,6 +46,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "frontend.error_pages.DatabaseTrouble",
 ]
 ROOT_URLCONF = "frontend.urls"
 TEMPLATES = [

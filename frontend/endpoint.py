@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from redis import RedisError
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.throttling import BaseThrottle
@@ -26,10 +27,12 @@ from rest_framework.views import APIView, exception_handler
 from causalops.access import Ability, Actor
 from causalops.accounts import live_token
 from causalops.environment import text
-from causalops.errors import InvalidInputError, RefusedError, UnavailableError
+from causalops.errors import InvalidInputError, RefusedError, database_trouble
 from causalops.models.workspaces import Token
+from causalops.outbox.queueing import broker_is_up, rest_broker
 from causalops.validation import parse
-from frontend.idempotency import answer_once
+from frontend.answers import page
+from frontend.idempotency import HEADER, MAX_KEY_CHARACTERS, answer_once
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +40,17 @@ PAGE_SIZE = 100
 MAX_PAGE_SIZE = 1_000
 MAX_OFFSET = 10**9
 PAGING = ("limit", "offset")
+
+_PAGING_PARAMETERS = {
+    name: OpenApiParameter(name, {"type": "integer", "minimum": least, "maximum": most})
+    for name, least, most in (("limit", 1, MAX_PAGE_SIZE), ("offset", 0, MAX_OFFSET))
+}
+_IDEMPOTENCY_KEY = OpenApiParameter(
+    HEADER,
+    {"type": "string", "maxLength": MAX_KEY_CHARACTERS},
+    OpenApiParameter.HEADER,
+    description="Sent again with the same request, it gets the first reply and does nothing more.",
+)
 
 Handler = Callable[..., Any]
 
@@ -67,13 +81,16 @@ class TokenRateLimit(BaseThrottle):
     """Counted in the cache, which is Redis when there is one. Losing that lets requests through."""
 
     def allow_request(self, request: Request, view: APIView) -> bool:
-        if not settings.RATE_LIMIT_PER_MINUTE or not isinstance(request.auth, Token):
+        if not settings.RATE_LIMIT_PER_MINUTE or not isinstance(request.auth, Token) or not broker_is_up():
             return True
         key = f"rate:{request.auth.pk}:{int(time.time() // 60)}"
         try:
             cache.add(key, 0, timeout=120)
             return cache.incr(key) <= settings.RATE_LIMIT_PER_MINUTE
-        except (RedisError, ValueError):
+        except RedisError as error:
+            rest_broker(error)
+            return True
+        except ValueError:
             return True
 
     def wait(self) -> float:
@@ -83,16 +100,31 @@ class TokenRateLimit(BaseThrottle):
 class Endpoint(APIView):
     authentication_classes = [BearerToken]
     throttle_classes = [TokenRateLimit]
+    # For the schema, which would otherwise offer forms, and calls with no token.
+    parser_classes = [JSONParser]
+    permission_classes = []
 
 
 def operation(
-    needs: Ability, *, body: type[BaseModel] | None = None, query: Sequence[str] = (), status: int = 200
+    needs: Ability,
+    *,
+    body: type[BaseModel] | None = None,
+    query: Sequence[str] = (),
+    status: int = 200,
+    gives: Any = None,
 ) -> Callable[[Handler], Handler]:
-    """Calls `method(self, actor, [parsed body], **path)`, and answers with the data or response it returns."""
+    """Calls `method(self, actor, [parsed body], **path)`, and answers with the data or response it returns.
+
+    For the schema, `gives` is the shape of the answer or of a list's rows, or else a media type.
+    """
 
     def decorate(method: Handler) -> Handler:
+        parameters = [_PAGING_PARAMETERS.get(name) or OpenApiParameter(name) for name in query]
+
         @extend_schema(
-            request=body, responses={status: dict}, parameters=[OpenApiParameter(name) for name in query]
+            request=body,
+            responses=_responses(method, status, page(gives) if "limit" in query else gives),
+            parameters=parameters if method.__name__ == "get" else [*parameters, _IDEMPOTENCY_KEY],
         )
         @wraps(method)
         def handle(self: Endpoint, request: Request, **path: Any) -> Any:
@@ -110,6 +142,14 @@ def operation(
         return handle
 
     return decorate
+
+
+def _responses(method: Handler, status: int, gives: Any) -> dict[Any, Any]:
+    if isinstance(gives, str):
+        return {(status, gives): str}
+    # A method that makes its own response gives 200 for what was already there.
+    statuses = {status, 200} if method.__annotations__["return"] is Response else {status}
+    return dict.fromkeys(sorted(statuses), gives or dict)
 
 
 def token_actor(token: Token) -> Actor:
@@ -144,7 +184,7 @@ def each(present: Handler) -> Handler:
 def explain_refusal(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, OperationalError):
         logger.error("The database refused a request: %s", error)
-        error = UnavailableError("The database is unavailable or full. Try again.")
+        error = database_trouble(error)
     if not isinstance(error, RefusedError):
         return exception_handler(error, context)
     field = {"field": error.field} if isinstance(error, InvalidInputError) and error.field else {}

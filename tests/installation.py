@@ -23,7 +23,8 @@ class Installation:
         self.folder, self.command, self.processes = folder, list(command), []
         self.environment = {**os.environ, "CAUSALOPS_HOME": str(folder / "home"), "CAUSALOPS_RATE_LIMIT": "0"}
         self.environment.pop("DJANGO_SETTINGS_MODULE", None)
-        self._database = f"causalops_{uuid.uuid4().hex}" if os.environ.get("DATABASE_URL") else None
+        is_shared = os.environ.get("DATABASE_URL") and "DATABASE_URL" not in environment
+        self._database = f"causalops_{uuid.uuid4().hex}" if is_shared else None
         if self._database:
             _administer(f"CREATE DATABASE {self._database}")
             address = urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{self._database}")
@@ -46,13 +47,14 @@ class Installation:
         return done
 
     def start(self, *arguments, until, command=None):
-        """Starts a process, and returns it with the match once its output matches `until`."""
+        """Starts a process, and returns it with the match once its output, in `process.log`, matches `until`."""
         log = self.folder / f"process-{len(self.processes)}.log"
         with log.open("w") as output:
             line = [*(command or self.command), *arguments]
             process = subprocess.Popen(
                 line, cwd=self.folder, env=self.environment, stdout=output, stderr=output
             )
+        process.log = log
         self.processes.append(process)
         eventually(lambda: re.search(until, log.read_text()) or process.poll() is not None, seconds=120)
         assert process.poll() is None, log.read_text()
@@ -63,6 +65,15 @@ class Installation:
         self.server, found = self.start("up", "--port", "0", *arguments, until=r"(http://\S+)/signin/\S+\n")
         self.sign_in_link, self.url = found[0].strip(), found[1]
         return self
+
+    def worker(self):
+        return self.start("worker", until=r"celery@\S+")[0]
+
+    def browser(self):
+        """A client that has opened the sign-in link."""
+        client = httpx.Client(base_url=self.url, timeout=60)
+        client.get(self.sign_in_link)
+        return client
 
     def api(self, role="admin", workspace="default", user="ada"):
         token = self.run("token", "--user", user, "--role", role, "--workspace", workspace).stdout.strip()

@@ -54,7 +54,6 @@ def announce(workspace: Workspace, event: str, **arguments: Any) -> None:
 
 def send(job: Job) -> None:
     """A failure only clears `sent_at` on this copy: the row is safe, and the sweeper comes back to it."""
-    global _broker_rests_until
     from kombu.exceptions import OperationalError
     from redis import RedisError
 
@@ -63,9 +62,15 @@ def send(job: Job) -> None:
     try:
         run_job_task.delay(str(job.pk))
     except (OperationalError, RedisError, OSError) as error:
-        logger.warning("The broker is unavailable, so jobs wait in the database: %s", error)
-        _broker_rests_until = time.monotonic() + BROKER_REST_SECONDS
+        rest_broker(error)
         job.sent_at = None
+
+
+def rest_broker(error: Exception) -> None:
+    """So that a Redis that hangs costs one request its timeout, rather than every request."""
+    global _broker_rests_until
+    logger.warning("Redis is unavailable, so jobs wait in the database: %s", error)
+    _broker_rests_until = time.monotonic() + BROKER_REST_SECONDS
 
 
 def _has_listener() -> bool:

@@ -2,10 +2,12 @@
 
 import logging
 import time
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
-from django.db import transaction
+from django.db import OperationalError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -18,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 MAX_RETRY_DELAY_SECONDS = 30
 POLL_SECONDS = 0.005
+SETTLE_PATIENCE_SECONDS = 20
 
 
 def due_jobs() -> QuerySet[Job]:
@@ -36,17 +39,31 @@ def run_job(job_id: UUID | str) -> bool:
     try:
         kind.work(job.workspace, **job.arguments)
     except Exception as error:
-        expected = isinstance(error, UnavailableError)
+        expected = isinstance(error, UnavailableError | OperationalError)
         logger.warning("Job %s failed on try %d: %s", job.name, job.tries, error, exc_info=not expected)
-        held.update(
+        put_back = partial(
+            held.update,
             state=Job.State.FAILED if _is_spent(job, kind) else Job.State.WAITING,
             due_at=timezone.now() + timedelta(seconds=min(2**job.tries, MAX_RETRY_DELAY_SECONDS)),
             sent_at=None,
             last_error=clean_text(f"{type(error).__name__}: {error}")[:2_000],
         )
+        _settle(put_back)
     else:
-        held.delete()
+        _settle(held.delete)
     return True
+
+
+def _settle(write: Callable[[], object]) -> None:
+    """Outlasts a restart of the database. Left unsettled, a job waits out its lease, which may be half an hour."""
+    for _ in range(SETTLE_PATIENCE_SECONDS):
+        try:
+            write()
+            return
+        except OperationalError:
+            connection.close()
+            time.sleep(1)
+    write()
 
 
 def run_due_jobs(max_jobs: int = 1_000) -> int:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import cache
 from itertools import count
 
-from django.db import close_old_connections
+from django.db import OperationalError, close_old_connections
 from django.db.models import Q
 from django.utils import timezone
 
@@ -23,6 +23,7 @@ SWEEP_SECONDS = 0.5
 SWEEPS_BETWEEN_SCHEDULES = 10
 RESEND_AFTER = timedelta(seconds=10)
 MAX_JOBS_PER_SWEEP = 200
+DATABASE_REST_SECONDS = 2
 
 
 def sweep() -> None:
@@ -54,6 +55,9 @@ def _sweep_for_ever() -> None:
             sweep()
             if sweeps % SWEEPS_BETWEEN_SCHEDULES == 0:
                 schedule_periodic_jobs()
+        except OperationalError as error:
+            logger.warning("Jobs wait for the database: %s", error)
+            time.sleep(DATABASE_REST_SECONDS)
         except Exception:
             logger.exception("Sweeping the outbox failed, and will be tried again")
             time.sleep(RESEND_AFTER.total_seconds())

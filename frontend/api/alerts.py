@@ -6,6 +6,7 @@ from django.urls import path
 
 from causalops.access import Ability, Actor
 from causalops.validation import Label, NotBlank, Shape, Text
+from frontend import answers
 from frontend.endpoint import PAGING, Endpoint, each, operation, page_of
 from incidents.alerts.attaching import changes_of
 from incidents.alerts.presenting import alert_data, change_data
@@ -27,21 +28,21 @@ class Merge(Shape):
 class ChangeStatus(Endpoint):
     to = ""
 
-    @operation(Ability.DECIDE, body=Reason)
+    @operation(Ability.DECIDE, body=Reason, gives=answers.Incident)
     def post(self, actor: Actor, given: Reason, key: str) -> dict[str, Any]:
         incident = find_incident(actor.workspace, key)
         return incident_record(change_status(incident, self.to, actor=actor, reason=given.reason))
 
 
 class MergeIncident(Endpoint):
-    @operation(Ability.DECIDE, body=Merge)
+    @operation(Ability.DECIDE, body=Merge, gives=answers.Incident)
     def post(self, actor: Actor, merge: Merge, key: str) -> dict[str, Any]:
         incident, into = (find_incident(actor.workspace, named) for named in (key, merge.into))
         return incident_record(merge_incident(incident, into, actor=actor))
 
 
 class SplitIncident(Endpoint):
-    @operation(Ability.DECIDE, body=Split, status=201)
+    @operation(Ability.DECIDE, body=Split, status=201, gives=answers.Incident)
     def post(self, actor: Actor, split: Split, key: str) -> dict[str, Any]:
         return incident_record(split_incident(find_incident(actor.workspace, key), split, actor=actor))
 

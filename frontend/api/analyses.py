@@ -4,6 +4,7 @@ from django.urls import path
 
 from causalops.access import Ability, Actor
 from causalops.workspaces import find
+from frontend import answers
 from frontend.endpoint import Endpoint, operation
 from incidents.models.analyses import Analysis
 from incidents.presenting import analysis_data
@@ -12,7 +13,7 @@ from incidents.requesting import memory_mode, request_analysis
 
 
 class Analyze(Endpoint):
-    @operation(Ability.ANALYZE, query=["memory"], status=201)
+    @operation(Ability.ANALYZE, query=["memory"], status=201, gives=answers.Analysis)
     def post(self, actor: Actor, key: str) -> dict[str, Any]:
         incident, mode = (
             find_incident(actor.workspace, key),
@@ -22,7 +23,7 @@ class Analyze(Endpoint):
 
 
 class OneAnalysis(Endpoint):
-    @operation(Ability.READ)
+    @operation(Ability.READ, gives=answers.Analysis)
     def get(self, actor: Actor, analysis_id: str) -> dict[str, Any]:
         return analysis_data(find(Analysis, actor.workspace, pk=analysis_id))
 

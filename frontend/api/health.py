@@ -1,25 +1,31 @@
 """For whatever watches CausalOps itself."""
 
+import shutil
 from collections.abc import Iterator
 
-from django.db import DatabaseError
+from django.conf import settings
+from django.db import DatabaseError, connection
 from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
 from django.utils import timezone
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 from prometheus_client.core import GaugeMetricFamily
+from redis import Redis, RedisError
 
 from causalops.access import Ability, Actor
 from causalops.models.jobs import Job
 from causalops.models.workspaces import Workspace
-from causalops.outbox.queueing import broker_is_up
 from causalops.outbox.running import due_jobs
 from frontend.endpoint import Endpoint, operation
 from incidents.models.incidents import Incident
 from incidents.records import listed_incidents
 from memory import embedding
 from memory.revisions import head_revision
+
+# Kubernetes gives a probe one second.
+PING_SECONDS = 0.3
+FULL_BELOW_BYTES = 2**20
 
 
 def health(request: HttpRequest) -> JsonResponse:
@@ -28,8 +34,26 @@ def health(request: HttpRequest) -> JsonResponse:
         Workspace.objects.exists()
     except DatabaseError:
         return JsonResponse({"status": "unavailable", "detail": "The database does not answer."}, status=503)
-    broker = "ok" if broker_is_up() else "unavailable"
-    return JsonResponse({"status": "ok", "broker": broker, "embeddings": embedding.status()})
+    parts = {"broker": "ok" if _broker_answers() else "unavailable", "embeddings": embedding.status()}
+    if connection.vendor == "sqlite":
+        parts["disk"] = "full" if _free_bytes() < FULL_BELOW_BYTES else "ok"
+    return JsonResponse({"status": "ok", **parts})
+
+
+def _broker_answers() -> bool:
+    if not settings.REDIS_URL:
+        return True
+    try:
+        with Redis.from_url(
+            settings.REDIS_URL, **dict.fromkeys(settings.REDIS_TIMEOUTS, PING_SECONDS)
+        ) as redis:
+            return bool(redis.ping())
+    except RedisError:
+        return False
+
+
+def _free_bytes() -> int:
+    return shutil.disk_usage(settings.HOME).free
 
 
 def liveness(request: HttpRequest) -> JsonResponse:
@@ -54,12 +78,14 @@ class _WorkspaceGauges:
             ("job_delay_seconds", "How long the oldest due job has waited.", (now - oldest).total_seconds()),
             ("open_incidents", "Incidents that are open.", open_incidents),
             ("memory_revision", "The latest revision of memory.", head_revision(workspace)),
+            ("broker_up", "Whether the broker answers.", int(_broker_answers())),
+            ("disk_free_bytes", "Room left for CAUSALOPS_HOME.", _free_bytes()),
         ):
             yield GaugeMetricFamily(f"causalops_{name}", meaning, value)
 
 
 class Metrics(Endpoint):
-    @operation(Ability.READ)
+    @operation(Ability.READ, gives="text/plain")
     def get(self, actor: Actor) -> HttpResponse:
         """Prometheus metrics of this process and of the token's workspace."""
         body = generate_latest(REGISTRY) + generate_latest(_WorkspaceGauges(actor.workspace))

@@ -5,6 +5,7 @@ from pydantic import RootModel
 
 from causalops.access import Ability, Actor
 from causalops.errors import InvalidInputError
+from frontend import answers
 from frontend.endpoint import PAGING, Endpoint, operation, page_of
 from incidents.lifecycle import edit_incident, open_incident
 from incidents.models.incidents import Incident
@@ -17,7 +18,7 @@ class IncidentChanges(RootModel[dict[str, Any]]):
 
 
 class Incidents(Endpoint):
-    @operation(Ability.READ, query=["status", *PAGING])
+    @operation(Ability.READ, query=["status", *PAGING], gives=answers.Incident)
     def get(self, actor: Actor) -> dict[str, Any]:
         incidents = listed_incidents(actor.workspace).order_by("-started_at", "-pk")
         if status := self.request.query_params.get("status"):
@@ -28,17 +29,17 @@ class Incidents(Endpoint):
             incidents = incidents.filter(status=status)
         return page_of(self.request, incidents, incident_records)
 
-    @operation(Ability.REPORT, body=IncidentRecord, status=201)
+    @operation(Ability.REPORT, body=IncidentRecord, status=201, gives=answers.Incident)
     def post(self, actor: Actor, record: IncidentRecord) -> dict[str, Any]:
         return incident_record(open_incident(record, actor=actor))
 
 
 class OneIncident(Endpoint):
-    @operation(Ability.READ)
+    @operation(Ability.READ, gives=answers.Incident)
     def get(self, actor: Actor, key: str) -> dict[str, Any]:
         return incident_record(find_incident(actor.workspace, key))
 
-    @operation(Ability.DECIDE, body=IncidentChanges)
+    @operation(Ability.DECIDE, body=IncidentChanges, gives=answers.Incident)
     def patch(self, actor: Actor, changes: IncidentChanges, key: str) -> dict[str, Any]:
         return incident_record(edit_incident(find_incident(actor.workspace, key), changes.root, actor=actor))
 

@@ -6,6 +6,7 @@ from pydantic import RootModel
 
 from causalops.access import Ability, Actor
 from causalops.workspaces import find
+from frontend import answers
 from frontend.endpoint import PAGING, Endpoint, each, operation, page_of
 from incidents.alerts.deliveries import deliveries_of, delivery_data
 from incidents.alerts.integrations import (
@@ -67,7 +68,7 @@ class IntegrationSecret(Endpoint):
 
 
 class Deliveries(Endpoint):
-    @operation(Ability.READ, query=["status", *PAGING])
+    @operation(Ability.READ, query=["status", *PAGING], gives=answers.Delivery)
     def get(self, actor: Actor) -> dict[str, Any]:
         deliveries = deliveries_of(actor.workspace, self.request.query_params.get("status", ""))
         return page_of(self.request, deliveries, each(delivery_data))

@@ -4,6 +4,7 @@ from django.urls import path
 
 from causalops.access import Ability, Actor
 from causalops.workspaces import find
+from frontend import answers
 from frontend.endpoint import Endpoint, operation
 from incidents.models.incidents import Attempt
 from incidents.records import observed_data
@@ -13,7 +14,7 @@ from ledger.watching.confirming import Confirmation, confirm_observed
 
 
 class ConfirmDecision(Endpoint):
-    @operation(Ability.DECIDE, body=Confirmation, status=201)
+    @operation(Ability.DECIDE, body=Confirmation, status=201, gives=answers.Decision)
     def post(self, actor: Actor, confirmation: Confirmation, decision_id: str) -> dict[str, Any]:
         decision = find(Decision, actor.workspace, pk=decision_id)
         confirm_observed(decision.attempt, confirmation, actor=actor)
@@ -21,7 +22,7 @@ class ConfirmDecision(Endpoint):
 
 
 class ConfirmIntervention(Endpoint):
-    @operation(Ability.DECIDE, body=Confirmation, status=201)
+    @operation(Ability.DECIDE, body=Confirmation, status=201, gives=answers.Attempt)
     def post(self, actor: Actor, confirmation: Confirmation, attempt_id: str) -> dict[str, Any]:
         attempt = confirm_observed(find(Attempt, actor.workspace, pk=attempt_id), confirmation, actor=actor)
         named = {"id": str(attempt.pk), "incident": attempt.incident.key}

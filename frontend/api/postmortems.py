@@ -54,7 +54,7 @@ class Discard(Endpoint):
 
 
 class IncidentPostmortem(Endpoint):
-    @operation(Ability.READ)
+    @operation(Ability.READ, gives="text/markdown")
     def get(self, actor: Actor, key: str) -> HttpResponse:
         """A postmortem draft, as Markdown."""
         markdown = postmortem_markdown(find_incident(actor.workspace, key))

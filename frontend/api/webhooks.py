@@ -15,6 +15,7 @@ from rest_framework.response import Response
 from causalops.access import Ability, Actor
 from causalops.accounts import live_token
 from causalops.errors import InvalidInputError, RefusedError, UnavailableError
+from frontend import answers
 from frontend.endpoint import PAGING, BearerToken, Endpoint, each, json_body, operation, page_of, token_actor
 from incidents.alerts.deliveries import delivery_data, note_refusal, receive
 from incidents.alerts.integrations import integration_actor, integration_with_id, webhook_path
@@ -34,12 +35,22 @@ class TooLargeError(RefusedError):
     status = 413
 
 
+def _described(body: Any) -> Any:
+    integration = OpenApiParameter(
+        "integration", description="An integration's id, when its secret stands for a token."
+    )
+    token: list[Any] = [{"token": []}]
+    return extend_schema(
+        request=body, responses={202: answers.Delivery}, parameters=[integration], auth=token
+    )
+
+
 class Webhook(Endpoint):
     # The rate limit counts only what these let in.
     authentication_classes = []
     sender = ""
 
-    @extend_schema(request=dict, responses={202: dict}, parameters=[OpenApiParameter("integration")])
+    @_described(dict)
     def post(self, request: Request) -> Response:
         actor, integration = _claimed_sender(request)
         try:
@@ -68,7 +79,7 @@ class Changes(Webhook):
         changes = Change.objects.filter(workspace=actor.workspace).order_by("-at", "pk")
         return page_of(self.request, changes, each(change_data))
 
-    @extend_schema(request=ChangeNews, responses={202: dict}, parameters=[OpenApiParameter("integration")])
+    @_described(ChangeNews)
     def post(self, request: Request) -> Response:
         return super().post(request)
 

@@ -19,7 +19,7 @@ from mcp.types import ToolAnnotations
 from causalops.access import Actor
 from causalops.cli import installed_version
 from causalops.environment import public_url
-from causalops.errors import RefusedError
+from causalops.errors import RefusedError, database_trouble
 from frontend.mcp import tools
 
 INSTRUCTIONS = (
@@ -81,7 +81,7 @@ def _tool(function: Callable[..., tools.Data]) -> Tool:
         except RefusedError as error:
             raise ToolError(str(error)) from error
         except OperationalError as error:
-            raise ToolError("The database is unavailable or full. Try again.") from error
+            raise ToolError(str(database_trouble(error))) from error
 
     signature = inspect.signature(function)
     call.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])  # type: ignore[attr-defined]

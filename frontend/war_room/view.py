@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from django.db import OperationalError
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -37,7 +38,14 @@ def shown_analysis(request: HttpRequest, incident: Incident, actor: Actor) -> An
     """Reading up on a past incident makes no new analysis, unless a mode is asked for."""
     asked = request.GET.get("memory")
     if incident.status == Incident.Status.OPEN or asked:
-        return current_analysis(incident, memory_mode(asked), actor=actor)
+        try:
+            return current_analysis(incident, memory_mode(asked), actor=actor)
+        except OperationalError:
+            # On a full disk the last analysis can still be read.
+            if (latest := latest_analysis(incident, memory_mode(asked))) is None:
+                raise
+            request.analysis_is_stale = True  # type: ignore[attr-defined]
+            return latest
     return latest_analysis(incident)
 
 

@@ -1,7 +1,6 @@
 """Starting the programs that .ci/outside-services installs, each on a free loopback port."""
 
 import os
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import httpx
 
+from tests.servers import Postgres, free_port
 from tests.support import eventually, require
 
 KEY = "the-right-key"
@@ -19,11 +19,6 @@ def installed():
         os.environ.get("TEST_SERVICES"), "run .ci/outside-services FOLDER, and set TEST_SERVICES"
     )
     return Path(folder).absolute()
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextmanager
@@ -48,35 +43,16 @@ def _serving(command, port, folder, environment=None):
 
 
 @contextmanager
-def _postgres(programs):
-    port, user = free_port(), "nobody" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o777)
-
-        def run(program, *arguments):
-            line = [programs / program, "-D", f"{folder}/data", *arguments]
-            subprocess.run(line, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
-
-        run("initdb", "-U", "hindsight", "-A", "trust", "-E", "UTF8", "--no-sync")
-        options = f"-p {port} -k {folder} -c listen_addresses=127.0.0.1 -c fsync=off"
-        run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", options)
-        try:
-            yield f"postgresql://hindsight@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
-
-
-@contextmanager
 def real_hindsight(port=None, provider="mock", note_database=lambda url: None):
     """Its `mock` provider extracts facts and makes observations with no language model."""
     folder, port = installed(), port or free_port()
-    with _postgres(folder / "programs/bin") as database, tempfile.TemporaryDirectory() as scratch:
-        note_database(database)
+    with Postgres(folder / "programs/bin") as database, tempfile.TemporaryDirectory() as scratch:
+        note_database(database.url)
         settings = {
             "HOST": "127.0.0.1",
             "PORT": str(port),
             "MCP_ENABLED": "false",
-            "DATABASE_URL": database,
+            "DATABASE_URL": database.url,
             "TENANT_EXTENSION": "hindsight_api.extensions.builtin.tenant:ApiKeyTenantExtension",
             "TENANT_API_KEY": KEY,
             "LLM_PROVIDER": provider,

@@ -7,7 +7,8 @@ import psycopg
 import pytest
 
 from tests.installation import Installation
-from tests.outside.real_servers import KEY, free_port, installed, real_hindsight
+from tests.outside.real_servers import KEY, installed, real_hindsight
+from tests.servers import free_port
 from tests.support import eventually, leak
 
 pytestmark = pytest.mark.outside

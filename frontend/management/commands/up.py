@@ -1,7 +1,5 @@
 import os
-import signal
 import socket
-import sys
 import threading
 from argparse import ArgumentParser
 from typing import Any
@@ -19,6 +17,7 @@ from causalops.outbox.embedded import start_worker
 from causalops.outbox.queueing import enqueue
 from causalops.outbox.sweeper import start_sweeper
 from frontend.demo import seed_demo
+from frontend.serving import serve_until_stopped
 from frontend.status.overview import recipients
 from memory import embedding
 from memory.hindsight import client as hindsight
@@ -57,8 +56,10 @@ class Command(WorkspaceCommand):
             start_worker()
             start_sweeper()
         threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+        sockets: dict[int, Any] = {}
         server = create_server(
             application,
+            map=sockets,
             sockets=[listener],
             threads=SERVER_THREADS,
             connection_limit=MAX_CONNECTIONS,
@@ -74,9 +75,7 @@ class Command(WorkspaceCommand):
         self._name(outside)
         self.stdout.write(f"Sign in (the link works once): {issue_sign_in_link(memberships[-1])}")
         self.stdout.flush()
-        # waitress finishes the requests that it has begun when it sees SystemExit.
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        server.run()
+        serve_until_stopped(server, sockets)
         # Python would wait for the jobs under way, and one may be a minute's call. They run again instead.
         os._exit(0)
 

@@ -1,0 +1,46 @@
+"""PostgreSQL crashes and restarts under a live server and worker."""
+
+import pytest
+
+from tests.alerting import alert, group
+from tests.faults.load import Responder
+from tests.support import eventually, leak
+
+pytestmark = pytest.mark.outside
+
+
+def test_it_says_so_while_the_database_is_away_and_recovers_by_itself(cluster):
+    api, browser = cluster.api(), cluster.browser()
+    api.post("/api/incidents", json=leak("NOW")).raise_for_status()
+
+    with Responder(api) as responder:
+        with cluster.pausing("INSERT ON incidents_analysis", "NEW.\"case\"->>'key' = 'NOW'") as until_held:
+            worker = cluster.worker()
+            until_held()
+            responder.wait_for_more()
+            cluster.postgres.stop("immediate")
+        eventually(lambda: responder.refusals)
+        answers = [
+            api.get("/api/incidents"),
+            api.post("/api/incidents/NOW/analyze"),
+            api.post("/api/webhooks/alertmanager", json=group(alert())),
+            api.post("/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
+            api.get("/readyz"),
+            browser.get("/"),
+            browser.get("/incidents/NOW"),
+        ]
+        assert [(answer.status_code, "database" in answer.text) for answer in answers] == [(503, True)] * 7
+        assert api.get("/livez").status_code == 200
+
+        cluster.postgres.start()
+        responder.wait_for_more()
+        cluster.postgres.stop("fast")
+        cluster.postgres.start()
+
+    # A job that was claimed just as the database stopped waits out its lease.
+    cluster.end_leases()
+    eventually(lambda: cluster.analyses_made_unasked("NOW"))
+    assert [browser.get(path).status_code for path in ("/", "/readyz")] == [200, 200]
+    assert cluster.analyses_made_unasked("NOW") == 1
+    responder.check(cluster)
+    assert "Traceback" not in cluster.server.log.read_text() + worker.log.read_text()
