@@ -1,10 +1,12 @@
 """A client that lost our reply sends the same request and key again, and gets the same reply."""
 
 import hashlib
+import json
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -33,7 +35,8 @@ def answer_once(request: Request, actor: Actor, answer: Callable[[], Any], *, wr
             response = answer()
             if not isinstance(response, Response):
                 return response
-            kept = {"request_digest": asked, "status": response.status_code, "data": response.data}
+            sent = json.loads(JSONRenderer().render(response.data))
+            kept = {"request_digest": asked, "status": response.status_code, "data": sent}
             reply, _ = Reply.objects.get_or_create(
                 workspace=actor.workspace, key_digest=key_digest, defaults=kept
             )

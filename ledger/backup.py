@@ -9,6 +9,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
@@ -17,15 +18,19 @@ from django.apps import apps
 from django.apps.registry import Apps
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
-from django.db import IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import BinaryField, Model
+from pydantic import BaseModel, Field
 
 from causalops.errors import ConflictError, InvalidInputError
+from causalops.validation import parse
 
 FORMAT = 1
 BATCH_ROWS = 500
+MAX_LINE_BYTES = 250_000_000
 # A restored copy fills a Hindsight bank of its own, rather than writing to the original's.
 _LEFT_BEHIND = ("memory.Bank", "memory.BankDocument", "causalops.Outage")
 # Starting a server or printing a token writes these. A restore replaces them, and nothing else.
@@ -36,7 +41,24 @@ _SET_UP = (
     *_LEFT_BEHIND,
 )
 
+# What Django and the drivers raise for a value that does not fit its column.
+_MISFITS = (
+    ArithmeticError,
+    AttributeError,
+    DataError,
+    IntegrityError,
+    LookupError,
+    TypeError,
+    ValidationError,
+    ValueError,
+)
+
 Line = dict[str, Any]
+
+
+class _Header(BaseModel):
+    causalops_backup: int
+    migrations: list[tuple[str, str]] = Field(min_length=1)
 
 
 def write_backup(path: Path) -> int:
@@ -66,12 +88,12 @@ def write_backup(path: Path) -> int:
 def restore_backup(path: Path) -> None:
     """Loads it into the schema of the release that wrote it; migrating afterwards brings that up to date."""
     lines = _read(path)
-    header = next(lines, None)
-    if not isinstance(header, dict) or "causalops_backup" not in header:
+    first = next(lines, None)
+    if not isinstance(first, dict) or "causalops_backup" not in first:
         raise InvalidInputError("is not a CausalOps backup", place=str(path))
-    executor = MigrationExecutor(connection)
-    migrations = [tuple(node) for node in header["migrations"]]
-    if header["causalops_backup"] > FORMAT or not executor.loader.graph.nodes.keys() >= set(migrations):
+    header, executor = parse(_Header, first, place=f"{path} is damaged"), MigrationExecutor(connection)
+    migrations = header.migrations
+    if header.causalops_backup > FORMAT or not executor.loader.graph.nodes.keys() >= set(migrations):
         raise InvalidInputError("was written by a newer release: upgrade CausalOps first", place=str(path))
     _refuse_unless_empty()
     executor.migrate(migrations)
@@ -79,8 +101,9 @@ def restore_backup(path: Path) -> None:
     try:
         with transaction.atomic():
             _load(lines, registry)
-    except (IntegrityError, LookupError, TypeError) as error:
-        raise InvalidInputError(f"is damaged, and nothing was restored: {error}", place=str(path)) from None
+    except _MISFITS as error:
+        problem = f"is damaged, and nothing was restored: {str(error)[:200]}"
+        raise InvalidInputError(problem, place=str(path)) from None
 
 
 def _models(registry: Apps) -> list[type[Model]]:
@@ -116,8 +139,11 @@ def _encode(value: object) -> str:
 def _read(path: Path) -> Iterator[Line]:
     try:
         with gzip.open(path, "rb") as file:
-            yield from map(json.loads, file)
-    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError) as error:
+            for line in iter(partial(file.readline, MAX_LINE_BYTES + 1), b""):
+                if len(line) > MAX_LINE_BYTES:
+                    raise ValueError(f"it has a line of over {MAX_LINE_BYTES // 10**6} MB")
+                yield json.loads(line)
+    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, RecursionError) as error:
         problem = f"is cut short, damaged or not a CausalOps backup, and nothing was restored ({error})"
         raise InvalidInputError(problem, place=str(path)) from None
     except OSError as error:

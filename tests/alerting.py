@@ -35,6 +35,40 @@ def group(*alerts, **fields):
     return {"version": "4", "groupKey": "{}:{}", "truncatedAlerts": 0, "alerts": list(alerts), **fields}
 
 
+def pagerduty(kind, event_id, status="triggered", at=None):
+    data = {
+        "type": "incident",
+        "id": "PGR0VU2",
+        "title": "[FIRING:2] Checkout is down",
+        "status": status,
+        "created_at": "2026-08-03T14:02:00Z",
+        "priority": None,
+        "service": {"id": "PF9KMXH", "summary": "checkout"},
+    }
+    event = {
+        "id": event_id,
+        "event_type": kind,
+        "occurred_at": at or "2026-08-03T14:02:01.169Z",
+        "agent": None,
+    }
+    return {"event": {**event, "data": data}}
+
+
+def deployment(state="success", **fields):
+    return {
+        "deployment_status": {"state": state, "environment": "production", "created_at": moment(-300)},
+        "deployment": {
+            "id": 42,
+            "sha": "a1b2c3d4" * 5,
+            "ref": "main",
+            "description": None,
+            "payload": "",
+            **fields,
+        },
+        "repository": {"name": "shop", "full_name": "acme/shop"},
+    }
+
+
 def send(api, *alerts, **fields):
     return api.post("/api/webhooks/alertmanager", group(*alerts, **fields), 202)
 

@@ -5,6 +5,7 @@ import pytest
 from django.db import OperationalError
 from django.test import Client
 
+from incidents.models.alerts import Integration
 from incidents.models.incidents import Attempt, Incident
 from tests.installation import Installation
 from tests.support import Api, leak
@@ -19,6 +20,7 @@ def send(api, path, body, key="k-1"):
     [
         ("/api/incidents", {"title": "Slow"}, Incident),
         ("/api/incidents/NOW/interventions", {"action": "scale", "outcome": "failed"}, Attempt),
+        ("/api/integrations", {"sender": "github"}, Integration),
     ],
 )
 def test_it_does_a_retried_request_once(api, path, body, model):

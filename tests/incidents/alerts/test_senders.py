@@ -15,44 +15,9 @@ from causalops.workspaces import workspace_named
 from incidents import snippets
 from incidents.alerts.deliveries import forget_old_deliveries
 from incidents.senders import github
-from tests.alerting import alert, group, incidents, moment, only_incident, send
+from tests.alerting import alert, deployment, group, incidents, only_incident, pagerduty, send
 from tests.installation import ROOT
 from tests.support import Api
-
-
-def pagerduty(kind, event_id, status="triggered", at=None):
-    data = {
-        "type": "incident",
-        "id": "PGR0VU2",
-        "title": "[FIRING:2] Checkout is down",
-        "status": status,
-        "created_at": "2026-08-03T14:02:00Z",
-        "priority": None,
-        "service": {"id": "PF9KMXH", "summary": "checkout"},
-    }
-    event = {
-        "id": event_id,
-        "event_type": kind,
-        "occurred_at": at or "2026-08-03T14:02:01.169Z",
-        "agent": None,
-    }
-    return {"event": {**event, "data": data}}
-
-
-def deployment(state="success", **fields):
-    return {
-        "deployment_status": {"state": state, "environment": "production", "created_at": moment(-300)},
-        "deployment": {
-            "id": 42,
-            "sha": "a1b2c3d4" * 5,
-            "ref": "main",
-            "description": None,
-            "payload": "",
-            **fields,
-        },
-        "repository": {"name": "shop", "full_name": "acme/shop"},
-    }
-
 
 BODIES = {
     "grafana": group(alert()),
