@@ -10,24 +10,40 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from causalops.access import ABILITIES
 from causalops.environment import public_url
 from causalops.errors import InvalidInputError
-from causalops.models.workspaces import Membership, Role, SignInLink, Token, Workspace
+from causalops.models.workspaces import Grant, Membership, Role, SignInLink, Token, Workspace
 from causalops.prepared import prepared
 from causalops.redaction import clean_text
 
 TOKEN_PREFIX = "cops_"
+USER_NAME = re.compile(r"\w[\w .@+'-]{0,149}")
 SIGN_IN_LINK_LIFETIME = timedelta(hours=24)
 
 
 def add_member(workspace: Workspace, name: str, role: str) -> Membership:
     """Someone who is already a member keeps the role that they have."""
-    if not re.fullmatch(r"\w[\w .@+'-]{0,149}", name):
+    if not USER_NAME.fullmatch(name):
         raise InvalidInputError("should be a name or email address of up to 150 characters", field="user")
     if role not in Role.values:
         raise InvalidInputError(f"should be one of {', '.join(Role.values)}", field="role")
     user, _ = User.objects.get_or_create(username=name, defaults={"password": make_password(None)})
     return Membership.objects.get_or_create(workspace=workspace, user=user, defaults={"role": role})[0]
+
+
+def set_role(membership: Membership, role: str, *, grant: Grant | None = None) -> None:
+    """Tokens that can do more than the new role are revoked."""
+    Membership.objects.filter(pk=membership.pk).update(role=role, grant=grant)
+    for token in membership.tokens.all():
+        if not ABILITIES[token.role] <= ABILITIES[role]:
+            revoke_token(token)
+
+
+def end_membership(membership: Membership) -> None:
+    """Their tokens and links go too, and their account with its last workspace. The ledger keeps their name."""
+    membership.delete()
+    User.objects.filter(pk=membership.user_id, memberships=None).delete()
 
 
 def issue_token(

@@ -1,20 +1,29 @@
 """What an admin does to a workspace's people and tokens."""
 
+import re
 from datetime import timedelta
 from typing import Annotated
 
-from django.contrib.auth.models import User
 from django.utils import timezone
 from pydantic import Field
 
-from causalops.access import ABILITIES, Ability, Actor
-from causalops.accounts import add_member, issue_sign_in_link, issue_token, revoke_token
+from causalops.access import Ability, Actor
+from causalops.accounts import (
+    add_member,
+    end_membership,
+    issue_sign_in_link,
+    issue_token,
+    revoke_token,
+    set_role,
+)
 from causalops.errors import ConflictError, InvalidInputError
-from causalops.models.workspaces import Membership, Role, Token
+from causalops.models.workspaces import Grant, Identity, Membership, Role, Token
 from causalops.validation import Label, NotBlank, Shape
 from causalops.workspaces import locked
 
 MAX_TOKEN_DAYS = 3_650
+MAX_GRANTS = 100
+_DOMAIN = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+")
 
 
 class Person(Shape):
@@ -27,6 +36,12 @@ class TokenRequest(Person):
     days: Annotated[int, Field(ge=1, le=MAX_TOKEN_DAYS)] | None = None
 
 
+class GrantRequest(Shape):
+    kind: Grant.Kind
+    name: Annotated[Label, NotBlank]
+    granted_role: Role
+
+
 def add_person(person: Person, *, actor: Actor) -> Membership:
     actor.require(Ability.ADMINISTER)
     with locked(actor.workspace):
@@ -36,30 +51,53 @@ def add_person(person: Person, *, actor: Actor) -> Membership:
 
 
 def change_role(membership: Membership, role: Role, *, actor: Actor) -> None:
-    """Tokens that can do more than the new role are revoked."""
     actor.require(Ability.ADMINISTER)
     with locked(actor.workspace):
         if role != Role.ADMIN:
             _keep_an_admin(membership, actor)
-        Membership.objects.filter(pk=membership.pk).update(role=role)
-        for token in membership.tokens.all():
-            if not ABILITIES[token.role] <= ABILITIES[role]:
-                revoke_token(token)
+        set_role(membership, role)
 
 
 def remove_person(membership: Membership, *, actor: Actor) -> None:
-    """Their tokens and links go too, and their account with its last workspace. The ledger keeps their name."""
     actor.require(Ability.ADMINISTER)
     with locked(actor.workspace):
         _keep_an_admin(membership, actor)
-        membership.delete()
-        if not membership.user.memberships.exists():
-            User.objects.filter(pk=membership.user_id).delete()
+        end_membership(membership)
+
+
+def allow(wanted: GrantRequest, *, actor: Actor) -> Grant:
+    actor.require(Ability.ADMINISTER)
+    name = wanted.name
+    if wanted.kind == Grant.Kind.DOMAIN and not _DOMAIN.fullmatch(name := name.lower().removeprefix("@")):
+        raise InvalidInputError("should be a domain, such as example.com", field="name")
+    with locked(actor.workspace):
+        own = Grant.objects.filter(workspace=actor.workspace)
+        if own.filter(kind=wanted.kind, name=name).exists():
+            raise InvalidInputError("is already allowed. Remove it to change its role", field="name")
+        if own.count() >= MAX_GRANTS:
+            raise ConflictError(f"A workspace can allow at most {MAX_GRANTS} domains and groups.")
+        return own.create(workspace=actor.workspace, kind=wanted.kind, name=name, role=wanted.granted_role)
+
+
+def disallow(grant: Grant, *, actor: Actor) -> None:
+    """Those who came by it go at once. Another domain or group may let them in again."""
+    actor.require(Ability.ADMINISTER)
+    with locked(actor.workspace):
+        for membership in grant.memberships.select_related("user"):
+            _keep_an_admin(membership, actor)
+            end_membership(membership)
+        grant.delete()
 
 
 def may_link(membership: Membership, *, actor: Actor) -> bool:
-    """A link opens all of a person's workspaces, so only an admin of them all may make one."""
+    """A link opens all of a person's workspaces, so only an admin of them all may make one.
+
+    With single sign-on, that includes any which a domain or a group may yet let them into.
+    """
     administered = Membership.objects.filter(user__username=actor.name, role=Role.ADMIN).values("workspace")
+    is_connected = Identity.objects.filter(user=membership.user).exists()
+    if is_connected and Grant.objects.exclude(workspace__in=administered).exists():
+        return False
     return not membership.user.memberships.exclude(workspace__in=administered).exists()
 
 
@@ -67,8 +105,8 @@ def sign_in_link_for(membership: Membership, *, actor: Actor) -> str:
     actor.require(Ability.ADMINISTER)
     if membership.user.get_username() != actor.name and not may_link(membership, actor=actor):
         raise ConflictError(
-            f"{membership.user} is also in a workspace that you do not administer, and a link would open that too. "
-            "They can sign in as they do there, or get a link from causalops signin."
+            f"{membership.user} is also in a workspace that you do not administer, or can join one, and a link "
+            "would open that too. They can sign in as they do there, or get a link from causalops signin."
         )
     return issue_sign_in_link(membership)
 

@@ -42,9 +42,39 @@ class Role(models.TextChoices):
     AGENT = "agent"
 
 
+class Grant(Public):
+    """Lets in by single sign-on everyone with a verified address at a domain, or in one of the provider's groups."""
+
+    class Kind(models.TextChoices):
+        DOMAIN = "domain"
+        GROUP = "group"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    name = models.CharField(max_length=500)
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["workspace", "kind", "name"], name="one_grant_per_name")
+        ]
+
+
+class Identity(models.Model):
+    """Who an account is at the sign-on provider. Like the account, it belongs to no one workspace."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="identity")
+    issuer = models.TextField()
+    subject = models.CharField(max_length=255)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_per_identity")]
+
+
 class Membership(Public):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=20, choices=Role)
+    # Null when an admin added the person or chose their role.
+    grant = models.ForeignKey(Grant, models.CASCADE, null=True, related_name="memberships")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "user"], name="one_role_per_person")]

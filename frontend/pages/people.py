@@ -4,16 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils import timezone
 
-from causalops import people
+from causalops import oidc, people
 from causalops.access import Ability, Actor
 from causalops.environment import public_url
 from causalops.errors import ConflictError, InvalidInputError
-from causalops.models.workspaces import Membership, Role, Token
+from causalops.models.workspaces import Grant, Membership, Role, Token
 from causalops.validation import parse
 from causalops.workspaces import find
 from frontend.forms import filled
@@ -25,10 +26,18 @@ Shown = dict[str, Any]
 
 @page(get=Ability.ADMINISTER, post=Ability.ADMINISTER)
 def members(request: HttpRequest, actor: Actor) -> HttpResponse:
-    rows = (
-        Membership.objects.filter(workspace=actor.workspace).select_related("user").order_by("user__username")
+    rows = Membership.objects.filter(workspace=actor.workspace).select_related("user__identity", "grant")
+    grants = Grant.objects.filter(workspace=actor.workspace).annotate(members=Count("memberships"))
+    change = _change_grants if request.POST.get("intent") in ("allow", "disallow") else _change_people
+    return _answer(
+        request,
+        "settings/people.html",
+        rows.order_by("user__username"),
+        lambda: change(request, actor),
+        sso=oidc.is_enabled(),
+        grants=grants.order_by("kind", "name"),
+        grant_kinds=Grant.Kind.values,
     )
-    return _answer(request, "settings/people.html", rows, lambda: _change_people(request, actor))
 
 
 @page(get=Ability.ADMINISTER, post=Ability.ADMINISTER)
@@ -41,7 +50,9 @@ def tokens(request: HttpRequest, actor: Actor) -> HttpResponse:
     return _answer(request, "settings/tokens.html", rows, lambda: _change_tokens(request, actor))
 
 
-def _answer(request: HttpRequest, template: str, rows: Any, change: Callable[[], Shown]) -> HttpResponse:
+def _answer(
+    request: HttpRequest, template: str, rows: Any, change: Callable[[], Shown], **more: Any
+) -> HttpResponse:
     shown: Shown = {}
     if request.method == "POST":
         try:
@@ -52,7 +63,7 @@ def _answer(request: HttpRequest, template: str, rows: Any, change: Callable[[],
             messages.warning(request, str(conflict))
         if not shown:
             return redirect(request.get_full_path())
-    context = {**shown, "page": paged(request, rows), "roles": Role.values, "now": timezone.now()}
+    context = {**shown, **more, "page": paged(request, rows), "roles": Role.values, "now": timezone.now()}
     return render(request, template, context, status=400 if "error" in shown else 200)
 
 
@@ -66,13 +77,30 @@ def _change_people(request: HttpRequest, actor: Actor) -> Shown:
         member = find(Membership, actor.workspace, pk=request.POST.get("member", ""))
     if intent == "remove":
         people.remove_person(member, actor=actor)
-        messages.success(request, f"Removed {member.user}, with their tokens.")
+        returns = (
+            f" The {member.grant.kind} {member.grant.name} will let them in again." if member.grant else ""
+        )
+        messages.success(request, f"Removed {member.user}, with their tokens.{returns}")
     elif intent == "role":
         role = parse(people.Person, {**filled(request, "role"), "user": member.user.get_username()}).role
         people.change_role(member, role, actor=actor)
         messages.success(request, f"{member.user} now has the {role} role.")
     else:
         return {"link": people.sign_in_link_for(member, actor=actor), "linked": member.user}
+    return {}
+
+
+def _change_grants(request: HttpRequest, actor: Actor) -> Shown:
+    if request.POST["intent"] == "allow":
+        wanted = parse(people.GrantRequest, filled(request, *people.GrantRequest.model_fields))
+        grant = people.allow(wanted, actor=actor)
+        messages.success(
+            request, f"Everyone in the {grant.kind} {grant.name} can now sign in as {grant.role}."
+        )
+    else:
+        grant = find(Grant, actor.workspace, pk=request.POST.get("grant", ""))
+        people.disallow(grant, actor=actor)
+        messages.success(request, f"Removed {grant.name}, and those who came by it.")
     return {}
 
 

@@ -1,44 +1,50 @@
-import time
-from typing import cast
+from typing import Any, cast
 
 from django.contrib import messages
-from django.contrib.auth import login, logout, update_session_auth_hash
+from django.contrib.auth import logout, update_session_auth_hash
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
+from causalops import oidc
 from causalops.access import Ability, Actor
 from causalops.accounts import redeem_sign_in_link
 from causalops.errors import InvalidInputError, RefusedError
+from causalops.models.workspaces import Identity
 from frontend.forms import form_page
 from frontend.page import SESSION_WORKSPACE, page
 from frontend.passwords import MAX_PASSWORD_CHARACTERS, check_password
+from frontend.sessions import is_fresh, may_reset_password, next_page, start_session
 
-SESSION_LINK_OPENED = "link_opened_at"
-# For this long after opening a link, someone who forgot their password can set another.
-RESET_SECONDS = 15 * 60
+
+def door(request: HttpRequest, status: int = 200, **shown: Any) -> HttpResponse:
+    context = {"next": next_page(request), "sso": oidc.is_enabled(), **shown}
+    return render(request, "signin.html", context, status=status)
+
+
+def connect_token(request: HttpRequest) -> str:
+    """Stands in for a form's CSRF token in the link that connects single sign-on. Empty when it may not."""
+    is_allowed = request.user.is_authenticated and is_fresh(request)
+    return salted_hmac("sso-connect", request.session.session_key or "").hexdigest() if is_allowed else ""
 
 
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def sign_in(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
-        return render(request, "signin.html")
+        return door(request)
     try:
         user = check_password(request, request.POST.get("user", "").strip(), request.POST.get("password", ""))
     except RefusedError as error:
-        return render(request, "signin.html", {"error": error}, status=error.status)
-    login(request, cast(User, user))
-    wanted = request.GET.get("next", "")
-    return redirect(
-        wanted if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None) else "/"
-    )
+        return door(request, error.status, error=error)
+    start_session(request, cast(User, user), by_password=True)
+    return redirect(next_page(request))
 
 
 @never_cache
@@ -46,12 +52,10 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 def open_link(request: HttpRequest, secret: str) -> HttpResponse:
     membership = redeem_sign_in_link(secret)
     if membership:
-        login(request, membership.user)
-        request.session.update(
-            {SESSION_WORKSPACE: membership.workspace.name, SESSION_LINK_OPENED: time.time()}
-        )
+        start_session(request, membership.user)
+        request.session[SESSION_WORKSPACE] = membership.workspace.name
     elif not request.user.is_authenticated:
-        return render(request, "signin.html", {"link_is_spent": True}, status=403)
+        return door(request, 403, link_is_spent=True)
     return redirect("/")
 
 
@@ -64,8 +68,7 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 @page(get=Ability.READ, post=Ability.READ)
 def account(request: HttpRequest, actor: Actor) -> HttpResponse:
     user = cast(User, request.user)
-    is_fresh = time.time() - request.session.get(SESSION_LINK_OPENED, 0) < RESET_SECONDS
-    needs_current = user.has_usable_password() and not is_fresh
+    needs_current = user.has_usable_password() and not may_reset_password(request)
 
     def save() -> str:
         if needs_current:
@@ -76,7 +79,11 @@ def account(request: HttpRequest, actor: Actor) -> HttpResponse:
         messages.success(request, "Your password is set. Your other sessions are signed out.")
         return "/account"
 
-    return form_page(request, "account.html", save=save, context=lambda: {"needs_current": needs_current})
+    def context() -> dict[str, Any]:
+        sso = {"is_connected": Identity.objects.filter(user=user).exists(), "token": connect_token(request)}
+        return {"needs_current": needs_current, "sso": sso if oidc.is_enabled() else None}
+
+    return form_page(request, "account.html", save=save, context=context)
 
 
 def _acceptable(password: str, user: User) -> str:

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import connection
 from pydantic import BaseModel
 
-from causalops import environment, llm
+from causalops import environment, llm, oidc
 from causalops.models.workspaces import Workspace
 from causalops.outside import OutsideError
 from frontend.status.overview import STALLED_AFTER_SECONDS, job_overview
@@ -38,7 +38,11 @@ def findings(workspace: Workspace) -> Iterator[Finding]:
     yield _broker()
     yield _jobs(workspace)
     yield _embeddings()
-    for name, check in (("Hindsight", lambda: _hindsight(workspace)), ("Language model", _language_model)):
+    for name, check in (
+        ("Hindsight", lambda: _hindsight(workspace)),
+        ("Language model", _language_model),
+        ("Single sign-on", _single_sign_on),
+    ):
         try:
             yield check()
         except OutsideError as error:
@@ -124,3 +128,15 @@ def _language_model() -> Finding:
     call = llm.ask_directly(prompt, _Ready).call
     detail = f"{call.model} at {llm.service().address} answered with JSON in {call.latency_ms / 1000:.1f} s."
     return Finding("Language model", "ok", detail)
+
+
+def _single_sign_on() -> Finding:
+    if not oidc.is_enabled():
+        return Finding(
+            "Single sign-on", "off", "CAUSALOPS_OIDC_ISSUER is not set, so links and passwords sign in."
+        )
+    oidc.try_provider()
+    detail = (
+        f"{oidc.issuer()} gave its keys and did not refuse the client. It must allow {oidc.redirect_uri()}."
+    )
+    return Finding("Single sign-on", "ok", detail)

@@ -3,17 +3,19 @@
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db import transaction
 from django.db.models import Count
 from django.utils import timezone
 
-from causalops import llm
+from causalops import llm, oidc
 from causalops.access import Ability, Actor
 from causalops.breaker import Breaker
 from causalops.models.jobs import Job
-from causalops.models.workspaces import Workspace
+from causalops.models.workspaces import Membership, Workspace
 from causalops.outbox.queueing import enqueue
 from causalops.outbox.running import due_jobs
+from causalops.outside import OutsideError
 from incidents.models.alerts import AlertSettings
 from incidents.narrative.writing import pending
 from incidents.second_reading import Status, readings, retry_readings
@@ -52,6 +54,7 @@ def overview(workspace: Workspace) -> dict[str, Any]:
     return {
         "hindsight": _hindsight(workspace) if hindsight.is_enabled() else None,
         "model": _language_model(workspace) if llm.is_enabled() else None,
+        "sso": _single_sign_on(workspace) if oidc.is_enabled() else None,
         "old_banks": banks_to_discard(workspace),
         "embeddings": _embeddings(workspace),
         "jobs": job_overview(workspace),
@@ -115,6 +118,22 @@ def _language_model(workspace: Workspace) -> dict[str, Any]:
         "unread": failed.count(),
         "unread_because": failed.order_by("-due_at").values_list("problem", flat=True).first(),
         "outage": Breaker(workspace, service).outage(),
+    }
+
+
+def _single_sign_on(workspace: Workspace) -> dict[str, Any]:
+    problem = ""
+    try:
+        oidc.check_settings()
+    except OutsideError as error:
+        problem = f"{error} {error.fix}"
+    connected = Membership.objects.filter(workspace=workspace, user__identity__isnull=False)
+    return {
+        "issuer": oidc.issuer(),
+        "redirect_uri": oidc.redirect_uri(),
+        "problem": problem,
+        "connected": connected.count(),
+        "without_password": connected.filter(user__password__startswith=UNUSABLE_PASSWORD_PREFIX).count(),
     }
 
 

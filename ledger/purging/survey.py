@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from causalops.errors import ConflictError
-from causalops.models.workspaces import Membership, Owned, Workspace
+from causalops.models.workspaces import Grant, Membership, Owned, Workspace
 from incidents.models.alerts import AlertSettings, Integration
 from incidents.models.incidents import Incident
 from ledger.purging.columns import Values, rows_holding, rows_of, searched_models, strings_in
@@ -65,11 +65,13 @@ def _note_examples(examples: list[str], changes: Values) -> None:
 def _refuse_if_in_use(workspace: Workspace, secret: Secret) -> None:
     """Rewriting these would lock someone out, or leave a webhook with a secret that anyone can guess."""
     members = rows_of(Membership, workspace).values_list("user__username", flat=True)
+    allowed = rows_of(Grant, workspace).values_list("name", flat=True)
     signing = rows_of(Integration, workspace).filter(revoked_at=None).values_list("secret", flat=True)
     settings = [text for row in rows_of(AlertSettings, workspace) for _, text in strings_in(row.values)]
     for texts, problem in (
         ([workspace.name], "is in the workspace's name, which cannot be changed."),
         (members, "is in the name of a member. Remove them under Settings, People first."),
+        (allowed, "is in a domain or group that may sign in. Remove that under Settings, People first."),
         (signing, "is in an integration's secret. Replace that under Settings, Integrations first."),
         (settings, "is in the alert settings. Change them under Settings, Integrations first."),
     ):

@@ -16,6 +16,7 @@ from tests.support import Api, leak, load
 
 ROLES = ("viewer", "agent", "responder", "admin")
 OPEN_TO_ALL = "healthz readyz livez api/schema api/docs signin signin/{secret} signout settings"
+OPEN_TO_ALL += " sso/start sso/callback"
 # The least role that may change something. A route that is in no list here fails the first test.
 WRITES = {
     "viewer": "account mcp",

@@ -19,6 +19,6 @@ class Command(WorkspaceCommand):
     def run(self, actor: Actor, **options: Any) -> None:
         membership = add_member(actor.workspace, options["user"], Role.RESPONDER)
         if options["role"]:
-            membership.role = options["role"]
+            membership.role, membership.grant = options["role"], None
             membership.save()
         self.stdout.write(issue_sign_in_link(membership))
