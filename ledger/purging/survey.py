@@ -42,7 +42,8 @@ def survey(workspace: Workspace, secret: Secret) -> Survey:
             if changes := found.scrubber.changes(model, values, _MASK):
                 found.ids[model].append(pk)
                 found.columns[model].update(changes.keys())
-                _note_examples(found.examples, changes)
+                if model is not FittedModel:
+                    _note_examples(found.examples, changes)
     found.renamed_incidents = found.columns.get(Incident, Counter())["key"]
     found.is_widespread = any(
         len(found.ids.get(model, ()))
