@@ -3,9 +3,7 @@
 from causalops.access import Ability, Actor
 from causalops.workspaces import locked
 from incidents.lifecycle import edit_incident, log_event
-from incidents.models.incidents import Event, Incident
-
-UNANSWERED = "unanswered"
+from incidents.models.incidents import UNANSWERED, Event, Incident
 
 
 def note_symptom(incident: Incident, symptom: str, seen: bool, *, actor: Actor) -> Incident:
@@ -18,16 +16,9 @@ def note_symptom(incident: Incident, symptom: str, seen: bool, *, actor: Actor) 
 
 
 def leave_unanswered(incident: Incident, condition: str, *, actor: Actor) -> None:
-    """The advice stays as it is, and colleagues see that someone has been asked."""
+    """The branches stay as they are, and the next-best question takes this one's place."""
     actor.require(Ability.DECIDE)
+    text = f"Not known whether “{condition}” applies"
     with locked(actor.workspace):
-        if not is_unanswered(incident, condition):
-            log_event(incident, UNANSWERED, _not_known(condition), actor=actor)
-
-
-def is_unanswered(incident: Incident, condition: str) -> bool:
-    return Event.objects.filter(incident=incident, kind=UNANSWERED, text=_not_known(condition)).exists()
-
-
-def _not_known(condition: str) -> str:
-    return f"Not known whether “{condition}” applies"
+        if not Event.objects.filter(incident=incident, kind=UNANSWERED, text=text).exists():
+            log_event(incident, UNANSWERED, text, actor=actor, condition=condition)

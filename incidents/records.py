@@ -1,6 +1,7 @@
 """Reading incidents as records, with the attempts recorded here and those that sources told of."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
@@ -10,7 +11,7 @@ from causalops.errors import NotFoundError
 from causalops.models.workspaces import Workspace
 from causalops.prepared import prepared
 from causalops.redaction import clean_text
-from incidents.models.incidents import Attempt, Incident
+from incidents.models.incidents import UNANSWERED, Attempt, Event, Incident
 from memory.cases import Account, RecordData, accounts_of, merged_record, to_case
 from memory.models.quarantine import Hold
 from memory.models.store import Channel, Memory, Write
@@ -59,7 +60,8 @@ def incident_case(incident: Incident) -> Case:
     """The incident as the engine sees it now."""
     attempts = [_as_it_looks(attempt) for attempt in attempts_of(incident)]
     told = accounts_of(State.now(incident.workspace), [incident.key]).get(incident.key, [])
-    return to_case(_with_own_account(incident, attempts, told))
+    asked = Event.objects.filter(incident=incident, kind=UNANSWERED).values_list("data__condition", flat=True)
+    return replace(to_case(_with_own_account(incident, attempts, told)), unanswered=tuple(asked))
 
 
 @prepared

@@ -12,14 +12,14 @@ from causalops.engine.model import Model
 from causalops.engine.query import Query
 from causalops.engine.question import next_question
 from causalops.engine.reasoning import WEAK_FAMILIARITY, Account, Belief, reason
-from causalops.engine.relevance import Match
+from causalops.engine.relevance import Match, is_elsewhere
 from causalops.engine.rules import signs, usual_cause
 from causalops.engine.values import Case, Context
 from causalops.engine.wording import clipped, counted, listed, sentence, sentences
 
 MAX_SIMILAR = 10
-# An action that has never fixed this kind of incident needs this chance to be recommended.
-MIN_UNPROVEN_CHANCE = 0.3
+# The chance that an action needs to be recommended, if it has fixed this kind of incident and if not.
+MIN_PROVEN_CHANCE, MIN_UNPROVEN_CHANCE = 0.25, 0.3
 MAX_HYPOTHESES = 4
 MAX_LISTED = 12
 MIN_LISTED_LIKENESS = 0.1
@@ -39,7 +39,7 @@ def analyze(incident: Case, history: History, model: Model | None, context: Cont
     branches = Brancher(query, belief, model, context, belief.familiarity >= CITED_FAMILIARITY).ranked()
     precedent = _precedent(belief, branches)
     first = branches[0]
-    has_a_case = first.counts.success > 0 or first.p_success >= MIN_UNPROVEN_CHANCE
+    has_a_case = first.p_success >= (MIN_PROVEN_CHANCE if first.counts.success else MIN_UNPROVEN_CHANCE)
     advisable = precedent != "none" and has_a_case and not first.ruled_out and first.action != "other"
     listed_matches = [match for match in belief.matches if match.likeness >= MIN_LISTED_LIKENESS]
     return Advice(
@@ -120,7 +120,8 @@ def _similar(match: Match, query: Query) -> Precedent:
     unknown = [tag for tag in past.tags if tag not in matching and tag not in differing]
     only_now = [t for t in own.tags if t not in past.tags and set(query.near[t]).isdisjoint(matching)]
     signals = sorted({hit.signal for hit in match.hits})
-    scored = match.likeness >= 0.3 or signals != ["hindsight"]
+    scored = match.found_unaided
+    elsewhere = [f"environment {past.case.environment}"] if is_elsewhere(own, past) else []
     return Precedent(
         incident=past.key,
         title=clipped(past.case.title),
@@ -135,7 +136,11 @@ def _similar(match: Match, query: Query) -> Precedent:
         cause=clipped(past.case.cause),
         reviewed=past.case.reviewed,
         matching=tuple(map(past.spelling, matching[:MAX_LISTED])),
-        differing=(*map(past.spelling, differing[:MAX_LISTED]), *map(own.spelling, only_now[:MAX_LISTED])),
+        differing=(
+            *map(past.spelling, differing[:MAX_LISTED]),
+            *map(own.spelling, only_now[:MAX_LISTED]),
+            *elsewhere,
+        ),
         unknown=tuple(map(past.spelling, unknown[:MAX_LISTED])),
         attempts=tuple(
             TriedBefore(a.action, a.outcome, a.target, clipped(a.why), clipped(a.quote, 1000))

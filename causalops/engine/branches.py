@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causalops.engine import cautions, terms
+from causalops.engine import cautions, general, terms
 from causalops.engine.actions import ALWAYS_SHOWN, RISKS, Action, describe
-from causalops.engine.advice import Branch, Evidence, TargetCounts
-from causalops.engine.explanation import explain
+from causalops.engine.advice import Branch, Evidence, NotWhen, TargetCounts
+from causalops.engine.explanation import Cited, explain
 from causalops.engine.model import Floats, Model
 from causalops.engine.profile import FAILED, SUCCESS, TEMPORARY, Profile, Trial
 from causalops.engine.query import Query
@@ -32,8 +32,6 @@ WORTH_SHOWING = 0.17
 FALLBACKS = 2
 # What a step up in risk costs, in chance of success: enough to decide near ties only.
 RISK_COST = 0.012
-
-Cited = tuple[Profile, Trial]
 
 
 @dataclass(frozen=True)
@@ -95,9 +93,7 @@ class Brancher:
         ]
         rules, ruled_out = cautions.not_when(action, self.query, self.belief, self.model, self.context)
         target = self._target(action, cited)
-        forbidden = (
-            1.0 if ruled_out else 0.4 * any(rule.applies and rule.origin == "stated" for rule in rules)
-        )
+        forbidden = 1.0 if ruled_out else max((_doubt(rule, action, cited) for rule in rules), default=0.0)
         chances, interval = self._chances(action, target, cited, forbidden)
         trials = [trial for _, trial in tonight + cited]
         # Harm done under a condition that is known not to hold tonight is no risk tonight.
@@ -135,7 +131,7 @@ class Brancher:
             runbook_url=about.runbook_url,
         )
         suits = [rule for rule in cautions.in_force(self.query, self.context, action) if _advises(rule)]
-        return self._with_obstacles(explain(branch, self.query, self.belief, suits))
+        return self._with_obstacles(explain(branch, self.query, self.belief, suits, cited))
 
     def _with_obstacles(self, branch: Branch) -> Branch:
         """An attempt that could not be carried out moves no chance, but a responder should hear of it."""
@@ -164,8 +160,7 @@ class Brancher:
         scores: dict[str, float] = defaultdict(float)
         spent = {terms.place(t.attempt.target) for t in self.query.profile.trials if t.action == action}
         for past, trial in cited:
-            # What was acted on for another service is not this one's to act on.
-            if trial.attempt.target and (past.service == self.query.profile.service or not case.service):
+            if trial.attempt.target and self._is_ours(past, trial.attempt.target):
                 done = terms.place(trial.attempt.target) in spent
                 scores[trial.attempt.target] += trial.weight * (1.0, 0.1, -0.3)[trial.outcome] - 100 * done
         best = max(scores, key=lambda target: scores[target], default=case.service)
@@ -175,6 +170,14 @@ class Brancher:
         own = f"{release.service or case.service} {release.version}".strip() if release else case.service
         record = sum(score for target, score in scores.items() if terms.place(target) == terms.place(own))
         return terms.without_version(best) if record < 0 < scores[best] else own
+
+    def _is_ours(self, past: Profile, target: str) -> bool:
+        """What was acted on for another service is not this one's to act on, unless this report names it."""
+        own = self.query.profile
+        if own.service:
+            return past.service == own.service
+        named = terms.words(past.case.service or terms.without_version(target))
+        return bool(named) and named <= self.query.words.keys()
 
     def _chances(
         self, action: str, target: str, cited: list[Cited], forbidden: float
@@ -202,6 +205,17 @@ class Brancher:
         success, temporary = (round(float(np.clip(chance, 0.005, 0.98)), 3) for chance in chances[:2])
         temporary = min(temporary, round(0.995 - success, 3))
         return [success, temporary, round(1 - success - temporary, 3)], _interval(success, strength)
+
+
+def _doubt(rule: NotWhen, action: str, cited: list[Cited]) -> float:
+    """How far a rule lowers a branch, beyond what the forecast has already made of it."""
+    if not rule.applies or rule.origin == "learned":
+        return 0.0
+    if rule.origin == "stated":
+        return 0.4
+    # The playbook's warning stands until the history has put it to the test.
+    tested = any(cautioned == action for _, trial in cited for cautioned, _ in general.cautioned(trial.tags))
+    return 0.3 if cited and not tested else 0.0
 
 
 def _advises(rule: Rule) -> bool:

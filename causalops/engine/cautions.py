@@ -101,6 +101,8 @@ def _learned(action: str, query: Query, belief: Belief, model: Model) -> Iterato
 
 
 def _general(action: str, query: Query) -> Iterator[NotWhen]:
-    for cautioned, condition, why in CAUTIONS:
+    for cautioned, listed, why in CAUTIONS:
         if cautioned == action:
-            yield _rule(query, condition, "playbook", why)
+            names = listed.split(", ")
+            used = (name for name in names if query.states(name) is not None)
+            yield _rule(query, next(used, names[0]), "playbook", why)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from causalops.engine.history import History
 from causalops.engine.model import LISTED_KINDS, Floats, Model, softmax
-from causalops.engine.outcomes import Member
 from causalops.engine.profile import CAUSE, RELEASE, SERVICE, TAG, WORD
 from causalops.engine.query import Query
+from causalops.engine.trials import Member
 
 MAX_MEMBERS = 200
 # In 255ths.
@@ -52,9 +52,9 @@ def membership(history: History, model: Model) -> NDArray[np.uint8]:
     return history.column(lambda segment: segment.membership(model))
 
 
-def members(history: History, shares: NDArray[np.uint8]) -> list[Member]:
+def members(history: History, shares: NDArray[np.uint8], most: int = MAX_MEMBERS) -> list[Member]:
     """The most recent cases of one mechanism, newest first."""
-    rows = history.latest_rows(shares >= MIN_MEMBERSHIP, MAX_MEMBERS)
+    rows = history.latest_rows(shares >= MIN_MEMBERSHIP, most)
     return list(zip(history.at(rows), (shares[rows] / 255).tolist(), strict=True))
 
 

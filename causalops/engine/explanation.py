@@ -3,22 +3,31 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from causalops.engine import terms
+from causalops.engine import general, terms
 from causalops.engine.advice import Branch, Evidence
-from causalops.engine.profile import SUCCESS
+from causalops.engine.playbook import RELEASE_REMEDIES
+from causalops.engine.profile import SUCCESS, Profile, Trial
 from causalops.engine.query import Query
 from causalops.engine.reasoning import WEAK_FAMILIARITY, Belief
+from causalops.engine.relevance import is_elsewhere
+from causalops.engine.rules import spelling
 from causalops.engine.values import Rule
 from causalops.engine.wording import counted, duration, listed, sentence, sentences
 
 WATCH_SECONDS = 900
+# A condition that costs a branch this much of its chance is pointed out.
+NOTABLE_SHIFT = 0.15
+
+Cited = tuple[Profile, Trial]
 
 
-def explain(branch: Branch, query: Query, belief: Belief, suits: Sequence[Rule]) -> Branch:
+def explain(
+    branch: Branch, query: Query, belief: Belief, suits: Sequence[Rule], cited: Sequence[Cited]
+) -> Branch:
     own = query.profile
     past = [item for item in branch.evidence if item.incident != own.key]
     attempts = [item for item in branch.evidence if item.incident == own.key]
-    tonight, stopped = _tonight(attempts), _stopped(branch, belief)
+    tonight, stopped = _tonight(attempts), _stopped(branch, belief, cited)
     rule = next((rule.text for rule in branch.not_when if rule.applies), "")
     rule = f"Ruled out. {rule}" if branch.ruled_out else rule
     advised = next((sentences("A team rule advises it.", sentence(rule.text)) for rule in suits), "")
@@ -33,6 +42,7 @@ def explain(branch: Branch, query: Query, belief: Belief, suits: Sequence[Rule])
         record if len(past) != 1 else "",
         *map(_story, examples),
         advised if past else "",
+        *_differences(branch, query, belief, cited),
         *_hedges(branch, query, past),
     )
     setback_tonight = tonight if attempts and attempts[-1].outcome != "success" else ""
@@ -44,6 +54,27 @@ def explain(branch: Branch, query: Query, belief: Belief, suits: Sequence[Rule])
         warning=warning,
         checks=_checks(branch, query, past),
     )
+
+
+def _differences(branch: Branch, query: Query, belief: Belief, cited: Sequence[Cited]) -> Iterator[str]:
+    """Why the chance is not what the bare counts suggest."""
+    if not cited:
+        return
+    cases = [case for case, _ in cited]
+    if branch.action in RELEASE_REMEDIES and general.differ_in_release(cases, belief.released):
+        when = "with no release on record" if belief.released else "after a release"
+        yield f"It has been tried only {when}, unlike here, so that counts for less."
+    if query.profile.case.environment and all(is_elsewhere(query.profile, case) for case in cases):
+        yield "It has been tried only in another environment, so that counts for less."
+    ruled = {terms.term(rule.condition) for rule in branch.not_when if rule.origin != "playbook"}
+    for tag, shift in belief.shifts(branch.action, NOTABLE_SHIFT).items():
+        within = [trial for _, trial in cited if tag in trial.tags]
+        worked, name = sum(trial.outcome == SUCCESS for trial in within), spelling(tag, belief.bearing)
+        if tag in query.holds and shift < 0 and tag not in ruled:
+            record = f"it worked {worked} of {len(within)}" if within else "nobody has tried it"
+            yield f"“{name}” holds here, and with that {record}."
+        elif tag not in query.holds and len(within) == len(cited):
+            yield f"It has been tried only with “{name}”, which is not on record here."
 
 
 def _hedges(branch: Branch, query: Query, past: list[Evidence]) -> Iterator[str]:
@@ -81,12 +112,17 @@ def _tonight(attempts: list[Evidence]) -> str:
     return f"Already tried{on} in this incident: {result}{' and made things worse' * last.made_worse}."
 
 
-def _stopped(branch: Branch, belief: Belief) -> str:
+def _stopped(branch: Branch, belief: Belief, cited: Sequence[Cited]) -> str:
     place = belief.actions.index(branch.action)
     chance = sum(
         a.probability * a.forecast.stopped[place] for a in belief.accounts if a.forecast.stopped is not None
     )
-    return "It used to work, but not lately." if chance >= 0.5 and branch.counts.success else ""
+    if chance < 0.5 or not branch.counts.success:
+        return ""
+    _, latest = max(cited, key=lambda pair: pair[0].time)
+    if latest.outcome == SUCCESS:
+        return "It used to work, but lately something else has fixed these instead."
+    return "It used to work, but not lately."
 
 
 def _record(branch: Branch, past: list[Evidence]) -> str:

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from causalops.engine import diagnosis, general, grouping, rules
+from causalops.engine import diagnosis, general, grouping, lessons
 from causalops.engine.history import History
 from causalops.engine.mixture import Labels, Mixture
 from causalops.engine.model import Floats, Model, softmax
-from causalops.engine.outcomes import DEFAULT_ROLES, log_evidence, role_prior
 from causalops.engine.profile import CAUSE, RESULT, SUCCESS, TAG, Profile
 from causalops.engine.query import Query
+from causalops.engine.roles import DEFAULT_ROLES, log_evidence, role_prior
 from causalops.engine.synonyms import find_synonyms
 from causalops.engine.table import tabulate
 from causalops.engine.values import BUILTIN_ACTIONS, Hit, NearTerms
@@ -24,7 +24,6 @@ MAX_STRANGENESS_CHECKS = 300
 OUTLIER_SHARE = 0.05
 MIN_OUTLIER_STRANGENESS = 0.5
 MAX_FITTED_CASES = 4_000
-MAX_SPOILERS = 200
 MAX_PLAYBOOK_CHECKS = 40
 MIN_NEW_MECHANISM_RATE = 0.04
 MIN_NEW_TAGS_PER_CASE = 0.01
@@ -53,12 +52,10 @@ def fit(
         _describe(mixture, labels, weigh(mixture, labels, profiles, past_recalls or {})),
         synonyms=tuple(sorted(synonyms.items())),
     )
-    model = _with_action_priors(model, profiles, labels)
+    model = replace(lessons.learn(model, profiles), playbook_weight=_playbook_weight(model, profiles, labels))
     if len(profiles) >= MIN_CASES_FOR_OUTLIERS:
         model = replace(model, outlier_strangeness=_outlier_strangeness(model, profiles))
-    return (
-        replace(model, spoilers=_spoilers(history, model)) if len(history) <= 2 * MAX_FITTED_CASES else model
-    )
+    return model
 
 
 def _sample(profiles: list[Profile], now: float, random: np.random.Generator) -> list[Profile]:
@@ -128,10 +125,8 @@ def _roles(counts: Floats) -> Floats:
     return roles
 
 
-def _with_action_priors(model: Model, profiles: list[Profile], labels: Labels) -> Model:
-    """What to expect of an action untried on a mechanism: what it does on others, or what the playbook
-    says.
-    """
+def _playbook_weight(model: Model, profiles: list[Profile], labels: Labels) -> float:
+    """How well the playbook foretells this team's fixes."""
     tried = sorted({token[2:] for token in model.tokens if token[0] == RESULT})
     actions = list(dict.fromkeys((*BUILTIN_ACTIONS, *tried)))
     fixed = [
@@ -140,13 +135,6 @@ def _with_action_priors(model: Model, profiles: list[Profile], labels: Labels) -
         for trial in profile.trials
         if trial.outcome == SUCCESS and trial.action in tried
     ]
-    # Each mechanism has one vote, however often it recurs.
-    sizes = Counter(label for label, _, _ in fixed)
-    votes: dict[str, float] = dict.fromkeys(tried, 0.0)
-    for label, _, action in fixed:
-        votes[action] += 1 / sizes[label]
-    untried = 1.5 * 10 / (10 + len(fixed))
-    total = len(sizes) + 1.5 * len(tried) + untried * (len(actions) - len(tried))
     even = 1 / max(len(tried), 8)
     weights = np.linspace(0.05, 0.85, 9)
     scores = 1.5 * np.log(weights)
@@ -158,12 +146,7 @@ def _with_action_priors(model: Model, profiles: list[Profile], labels: Labels) -
         )
         foretold = usual[actions.index(action)] / usual.sum()
         scores += np.log(weights * foretold + (1 - weights) * even) / votes_checked[label] ** 0.5
-    return replace(
-        model,
-        fix_rates=tuple((action, round(1.15 * (votes[action] + 1.5) / total, 4)) for action in tried),
-        untried_fix_rate=round(1.15 * untried / total, 4),
-        playbook_weight=round(float(softmax(scores) @ weights), 4),
-    )
+    return round(float(softmax(scores) @ weights), 4)
 
 
 def _outlier_strangeness(model: Model, profiles: list[Profile]) -> float:
@@ -178,11 +161,3 @@ def _outlier_strangeness(model: Model, profiles: list[Profile]) -> float:
     # The model was fitted to these very cases, so new ones will seem a little stranger.
     optimism = 8 * len(model.sizes) / len(profiles)
     return round(max(MIN_OUTLIER_STRANGENESS, float(np.quantile(scores, 1 - OUTLIER_SHARE)) + optimism), 4)
-
-
-def _spoilers(history: History, model: Model) -> tuple[tuple[str, str, tuple[int, ...]], ...]:
-    found: dict[tuple[str, str], list[int]] = {}
-    for mechanism, _, actions, forecast in rules.forecasts(history, model):
-        for row, place in np.argwhere(forecast.spoils > 0.5) if forecast.spoils is not None else ():
-            found.setdefault((actions[place], forecast.conditions[row]), []).append(mechanism)
-    return tuple((action, tag, tuple(where)) for (action, tag), where in sorted(found.items()))[:MAX_SPOILERS]

@@ -1,6 +1,6 @@
 """Reads an incident against the playbook."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,13 +8,24 @@ import numpy as np
 
 from causalops.engine import terms
 from causalops.engine.model import Floats
-from causalops.engine.playbook import MECHANISMS, UNLISTED_REMEDY, Mechanism
-from causalops.engine.profile import SUCCESS, Profile, first_sight
+from causalops.engine.playbook import (
+    CAUTIONED_SHARE,
+    CAUTIONS,
+    MECHANISMS,
+    RELEASE_REMEDIES,
+    UNLISTED_REMEDY,
+    Mechanism,
+)
+from causalops.engine.profile import HINDSIGHT_WORD, SUCCESS, WORD, Profile, first_sight
 
 STRONG_SIGN_ODDS = 12.0
 WEAK_SIGN_ODDS = 2.0
 # The share of the release's effect that is left, by its age.
 _RELEASE_EFFECT = {"fresh": 1.0, "today": 0.55, "old": 0.1, "none": -0.35}
+_RELEASE_WORDS = "release, deploy, rollout, upgrade"
+_RELEASE_TOKENS = frozenset(
+    kind + word for word in terms.words(_RELEASE_WORDS) for kind in (WORD, HINDSIGHT_WORD)
+)
 _CALM = frozenset(
     terms.stem(word) for word in ("normal", "flat", "fine", "ok", "steady", "stable", "healthy")
 )
@@ -33,6 +44,9 @@ def read(incident: Profile, actions: Sequence[str]) -> list[Reading]:
     statements = list(_statements(incident))
     released = incident.release in ("fresh", "today") or _mentions_release(statements)
     effect = _RELEASE_EFFECT[incident.release] if incident.case.release or not released else 0.7
+    kept = dict.fromkeys(actions, 1.0) | ({} if released else RELEASE_REMEDIES)
+    for action, names, _ in CAUTIONS:
+        kept[action] *= CAUTIONED_SHARE if _signs(names, statements) else 1.0
     found = []
     for mechanism in MECHANISMS:
         strong, weak = _signs(mechanism.strong_signs, statements), _signs(mechanism.weak_signs, statements)
@@ -41,7 +55,7 @@ def read(incident: Profile, actions: Sequence[str]) -> list[Reading]:
         found.append((mechanism, mechanism.prior * mechanism.after_release**effect * odds, strong + weak))
     total = sum(odds for _, odds, _ in found)
     return [
-        Reading(mechanism, odds / total, signs, _chances(mechanism, actions, released))
+        Reading(mechanism, odds / total, signs, _chances(mechanism, actions, kept))
         for mechanism, odds, signs in found
     ]
 
@@ -50,11 +64,36 @@ def chances_of_success(readings: Sequence[Reading]) -> Floats:
     return np.sum([reading.probability * reading.chances[:, SUCCESS] for reading in readings], axis=0)
 
 
-def _chances(mechanism: Mechanism, actions: Sequence[str], released: bool) -> Floats:
+def follows_release(incident: Profile) -> bool | None:
+    if incident.release in ("fresh", "today") or _mentions_release(list(_statements(incident))):
+        return True
+    return False if incident.tags or incident.case.release else None
+
+
+def differ_in_release(cases: Iterable[Profile], released: bool | None) -> bool:
+    """Whether every one of these followed a release while this incident does not, or the reverse."""
+    return released is not None and all(
+        (case.release in ("fresh", "today") or not _RELEASE_TOKENS.isdisjoint(case.tokens)) != released
+        for case in cases
+    )
+
+
+def cautioned(tags: Sequence[str]) -> Iterator[tuple[str, int]]:
+    """The actions that the playbook warns against under any of these tags, each with the tag's place."""
+    for place, tag in enumerate(tags):
+        for action in _cautioned_under(tag):
+            yield action, place
+
+
+@lru_cache(maxsize=10_000)
+def _cautioned_under(tag: str) -> tuple[str, ...]:
+    said = [] if terms.denied(tag) else [set(tag.split())]
+    return tuple(action for action, names, _ in CAUTIONS if _signs(names, said))
+
+
+def _chances(mechanism: Mechanism, actions: Sequence[str], kept: dict[str, float]) -> Floats:
     table = np.array([mechanism.remedies.get(action, UNLISTED_REMEDY) for action in actions])
-    if not released:
-        # Not every change is reported, so a rollback keeps some of its chance.
-        table[actions.index("rollback"), 0] *= 0.55
+    table[:, SUCCESS] *= [kept[action] for action in actions]
     return np.column_stack([table, 1 - table.sum(axis=1)])
 
 
@@ -93,8 +132,13 @@ def _phrases(listed: str) -> list[tuple[str, set[str]]]:
 
 
 def _signs(listed: str, statements: list[set[str]]) -> tuple[str, ...]:
-    return tuple(phrase for phrase, needed in _phrases(listed) if any(needed <= said for said in statements))
+    anywhere = set().union(*statements)
+    return tuple(
+        phrase
+        for phrase, needed in _phrases(listed)
+        if needed <= anywhere and any(needed <= said for said in statements)
+    )
 
 
 def _mentions_release(statements: list[set[str]]) -> bool:
-    return bool(_signs("release, deploy, rollout, upgrade, new version", statements))
+    return bool(_signs(f"{_RELEASE_WORDS}, new version", statements))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from causalops.engine.mixture import Labels, Mixture, Tally
-from causalops.engine.model import METRIC, SIGN_KINDS, Floats, softmax
+from causalops.engine.model import METRIC, SIGN_KINDS, Floats, allowing_surprise, softmax
 from causalops.engine.profile import CAUSE, CURE, FAILED, RESULT, TAG, TEMPORARY, WORD
 from causalops.engine.table import Table
 
@@ -31,7 +31,8 @@ def group(mixture: Mixture, random: np.random.Generator) -> Labels:
 def shares(mixture: Mixture, labels: Labels) -> Floats:
     """Cases by groups, and a last column for a group of its own."""
     tally = mixture.tally_of(labels)
-    scores = mixture.held_out(labels, tally, ALL_KINDS)[0] + log_sizes(labels, tally)
+    signs, outcomes = mixture.held_out(labels, tally, "".join((*SIGN_KINDS, CAUSE)), RESULT + CURE)
+    scores = signs + allowing_surprise(outcomes) + log_sizes(labels, tally)
     return softmax(np.column_stack([scores, np.full(len(labels), _log_openness(mixture))]))
 
 

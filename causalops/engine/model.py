@@ -26,6 +26,7 @@ SIGN_KINDS = (TAG, WORD, SERVICE, RELEASE, METRIC)
 # For these, going unmentioned says something too.
 LISTED_KINDS = (TAG, WORD)
 TAIL_DEGREES = 6.0
+SURPRISE_RATE = 0.2
 UNKNOWN_CAUSE_PENALTY = 2.0
 
 
@@ -60,6 +61,12 @@ class Model:
     # Per action: the share of mechanisms that it fixes. Then the same for an action never tried.
     fix_rates: tuple[tuple[str, float], ...] = ()
     untried_fix_rate: float = 0.1
+    # The usual number of fixes beside the main one, and the share of fixes that a condition spoils.
+    further_fixes: float = 0.5
+    spoiled_share: float = 0.4
+    # Times at which many fixes may have changed at once, and mechanisms by times: the chance that it did.
+    change_times: Floats = field(default_factory=_empty)
+    change_chances: Floats = field(default_factory=_empty)
     # How well the playbook foretells this team's fixes, from 0 to 1.
     playbook_weight: float = 0.7
     new_mechanism_rate: float = 0.5
@@ -150,7 +157,10 @@ class Model:
         known = [(at, self.column_of[t]) for t, at in segment.column_of.items() if t in self.column_of]
         theirs, ours = np.array(known, dtype=np.intp).reshape(-1, 2).T
         matrix = segment.matrix[:, theirs]
-        scores = matrix @ (self.if_present - self.if_unmentioned).T[ours] + np.log(self.sizes)
+        evidence = (self.if_present - self.if_unmentioned).T[ours]
+        is_outcome = np.isin(self.kinds[ours], (RESULT, CURE))[:, None]
+        scores = matrix @ (evidence * ~is_outcome) + np.log(self.sizes)
+        scores += allowing_surprise(matrix @ (evidence * is_outcome))
         for kind in LISTED_KINDS:
             speaks = matrix @ (self.kinds[ours] == kind).astype(float) > 0
             scores[speaks] += self.if_unmentioned[:, self.kinds == kind].sum(axis=1)
@@ -164,6 +174,11 @@ class Model:
         )
         shares = softmax(np.column_stack([scores, unexplained]))[:, :count]
         return np.ascontiguousarray(np.rint(shares * 255).astype(np.uint8).T)
+
+
+def allowing_surprise(outcome_evidence: Floats) -> Floats:
+    """A spoiler or a change of fix gives a case other outcomes than its mechanism's usual ones."""
+    return np.logaddexp(np.log1p(-SURPRISE_RATE) + outcome_evidence, np.log(SURPRISE_RATE))
 
 
 def on_log_scale(values: Floats) -> Floats:

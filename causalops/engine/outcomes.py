@@ -1,41 +1,38 @@
 """What each action does for one kind of incident, judged from the attempts made on it.
 
-An action plays one of a few roles. Accounts compete by marginal likelihood: the roles are always the same,
-they depend on a condition, or they changed at some time. The forecast averages over all of them, so a
-coincidence among many tags earns little, and an action that nobody tried keeps its prior.
+A kind of incident has one main fix, and perhaps others. A condition may spoil the fix, and then a fallback
+may work. The fix may have stopped working at some time, and have a successor. Each choice of condition and
+time is a story, and the forecast averages over every story and every casting of its parts by marginal
+likelihood. So a coincidence among many tags earns little, and each failure raises the untried actions.
 """
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from causalops.engine.model import Floats
-from causalops.engine.profile import SUCCESS, Profile, Trial
+from causalops.engine.profile import SUCCESS, Trial
+from causalops.engine.roles import DEFAULT_ROLES, SQUARE, expect, role_prior
+from causalops.engine.trials import Member, Trials
 
-FIX, PALLIATIVE, USELESS, ERRATIC = range(4)
-# Dirichlet parameters over success, temporary and failed.
-DEFAULT_ROLES = np.array([[11.6, 0.8, 1.6], [0.8, 7.0, 2.2], [0.9, 1.2, 20.0], [1.6, 0.8, 1.6]])
-MAX_CONDITIONS = 60
-MAX_CHANGE_TIMES = 14
-CHANGE_PRIOR = 0.08
-# That one condition changes what works for the whole kind of incident, and that one spoils a single action.
-SHARED_SPOILER_PRIOR = 0.3
-OWN_SPOILER_PRIOR = 0.08
-# Across such a divide: that a fix is still a fix, and the expected number of actions that become one.
-FIX_SURVIVES = 0.15
-NEW_FIXES = 0.6
+# That the fix changed at a time when no other did.
+CHANGE_PRIOR = 0.06
+# For the main fix, its fallback and its successor: that one of the listed actions plays the part.
+CAST = np.array([0.92, 0.7, 0.8])
+# A faint suspicion of a condition falls on a further fix only this much; a firm one falls on it in full.
+OWN_SPOILER_SHARE = 0.2
 # Of the conditions that hold, the share that goes unrecorded.
 UNRECORDED = 0.12
-
-# Roles inside a divide by roles outside it. An unrecorded spoiler makes a fix look erratic outside.
-_WORSE_INSIDE = np.zeros((4, 4))
-_WORSE_INSIDE[[USELESS, PALLIATIVE, ERRATIC, USELESS], [FIX, FIX, FIX, ERRATIC]] = 0.78, 0.1, 0.04, 0.08
-# The moments of an action: its three chances, then these.
-_SQUARE, _IS_FIX = 3, 4
-
-Member = tuple[Profile, float]
+# How many times as often responders may try an action where it works, and the prior probability of that.
+LEANINGS = np.array([[3.0, 15.0], [0.35, 0.3]])
+# A condition less likely than this, against none, is not told together with a change.
+MIN_SUSPECT_ODDS = 0.05
+# A part's roles where it works and where it does not. An unrecorded spoiler makes either look erratic.
+_WORKING, _IDLE = np.array([0.94, 0.0, 0.0, 0.06]), np.array([0.0, 0.09, 0.88, 0.03])
+_MAIN, _FALLBACK, _SUCCESSOR = range(3)
+# Three such odds can be multiplied without overflow.
+_MAX_LOG_ODDS = 200.0
 
 
 @dataclass(frozen=True)
@@ -66,191 +63,229 @@ class Situation:
     holds: frozenset[str] = frozenset()
     absent: frozenset[str] = frozenset()
     tonight: Sequence[Trial] = ()
+    # Whether this incident follows a release; None if its report is too terse to say.
+    released: bool | None = None
 
     @property
     def base_chances(self) -> Floats:
         """Actions by outcomes, before any attempt."""
         return role_prior(self.fix_chances) @ (DEFAULT_ROLES / DEFAULT_ROLES.sum(axis=1, keepdims=True))
 
-    def likelihood(self, chances: Floats) -> Floats:
-        """Of tonight's outcomes, for any stack of tables of actions by outcomes."""
-        result = np.ones(chances.shape[:-2])
+    def likelihoods(self, chances: Floats) -> Floats:
+        """Of each action's outcome tonight, for any stack of tables of actions by outcomes."""
+        result = np.ones(chances.shape[:-1])
         for trial in self.tonight:
-            result = result * chances[..., self.actions.index(trial.action), trial.outcome] ** trial.weight
+            place = self.actions.index(trial.action)
+            result[..., place] = chances[..., place, trial.outcome] ** trial.weight
         return result
 
 
-def role_prior(fix_chances: Floats) -> Floats:
-    """Actions by roles."""
-    return np.column_stack([fix_chances, np.outer(1 - fix_chances, [0.11, 0.86, 0.03])])
+@dataclass(frozen=True)
+class Prior:
+    """What other kinds of incident lead one to expect of this one."""
+
+    # Gives conditions by actions: the probability that the condition is the spoiler, if that is the fix.
+    suspicion: Callable[[Sequence[str]], Floats]
+    # The expected number of fixes beside the main one.
+    further_fixes: float
+    # Times at which other fixes changed, and the probability that this one did.
+    changes: Mapping[float, float] = field(default_factory=dict)
 
 
-def log_evidence(counts: Floats, roles: Floats) -> Floats:
-    """The marginal likelihood of outcome counts (last axis) under each role (new last axis)."""
-    from scipy.special import gammaln
+@dataclass(frozen=True)
+class Findings:
+    """What one kind of incident has to teach about the others."""
 
-    totals, tries = roles.sum(axis=1), counts @ np.ones(3)
-    result = np.zeros((*tries.shape, len(roles)))
-    cells = gammaln(counts[tries > 0][:, None, :] + roles) @ np.ones(3) - gammaln(roles).sum(axis=1)
-    result[tries > 0] = cells + gammaln(totals) - gammaln(tries[tries > 0][:, None] + totals)
-    return result
-
-
-def forecast(
-    members: Sequence[Member], situation: Situation, suspicion: Callable[[Sequence[str]], Floats]
-) -> Forecast:
-    """`suspicion` gives conditions by actions: how likely each is, beforehand, to be the spoiler."""
-    tried = _Trials(members, situation)
-    conditions, has_condition = tried.by_condition(situation.synonyms)
-    accounts = _Accounts(tried, conditions, has_condition, situation, suspicion(conditions))
-    first = accounts.weigh(situation.fix_chances)
-    # Most incidents have one fix: once it is known, other actions are less likely to be a second.
-    unfixed = np.clip(1 - first[1], 1e-6, 1)
-    others_unfixed = unfixed.prod() / unfixed
-    return accounts.weigh(np.minimum(situation.fix_chances * (0.35 + 1.3 * others_unfixed), 0.8))[0]
+    # The main fix's outcomes, less those where it was spoiled or had stopped working.
+    record: Floats
+    # Per action: the probability that it is the main fix, and that it is a further one.
+    main: Floats
+    further: Floats
+    # The likelihood ratios for a spoiler against none, and for each of the prior's changes against none.
+    spoiled: float
+    changed: Floats
 
 
-class _Trials:
-    def __init__(self, members: Sequence[Member], situation: Situation) -> None:
-        place = {action: index for index, action in enumerate(situation.actions)}
-        self.tags: list[tuple[str, ...]] = []
-        cells, weights, times = [], [], []
-        for member, share in members:
-            made = [trial.action for trial in member.trials]
-            for trial in member.trials:
-                if trial.action in place:
-                    self.tags.append(trial.tags)
-                    cells.append(place[trial.action] * 3 + trial.outcome)
-                    # Five restarts in one night are not five independent incidents.
-                    weights.append(share * trial.weight / made.count(trial.action))
-                    times.append(member.time)
-        self.times = np.array(times)
-        # Trials by actions and outcomes.
-        self.cells = np.zeros((len(cells), len(place) * 3))
-        self.cells[np.arange(len(cells)), np.array(cells, dtype=np.intp)] = weights
+class Stories:
+    """Arrays run over tonight's side of the condition (with, without), parts, stories, actions, moments."""
 
-    def by_condition(self, synonyms: Mapping[str, str]) -> tuple[tuple[str, ...], Floats]:
-        """The conditions that vary, and conditions by trials: whether it held."""
-        same = synonyms.get
-        kinds = {tags: at for at, tags in enumerate(dict.fromkeys(self.tags))}
-        held = [{same(tag, tag) for tag in tags} if synonyms else tags for tags in kinds]
-        seen = Counter(tag for tags in held for tag in tags)
-        varied = sorted((tag for tag in seen if seen[tag] < len(held)), key=lambda tag: (-seen[tag], tag))
-        row_of = {tag: row for row, tag in enumerate(varied[:MAX_CONDITIONS])}
-        masks = np.zeros(len(row_of) * len(held))
-        masks[[row_of[t] * len(held) + at for at, tags in enumerate(held) for t in tags if t in row_of]] = 1
-        return tuple(row_of), masks.reshape(len(row_of), len(held))[:, [kinds[tags] for tags in self.tags]]
-
-    def by_time(self) -> Floats:
-        """Times of change by trials: whether it came after."""
-        dated = np.unique(self.times)[:0:-1]
-        # Closer together near the present, where a change is newest and matters most.
-        steps = np.linspace(0, 1, MAX_CHANGE_TIMES) ** 1.8 * (len(dated) - 1)
-        cuts = dated[np.unique(steps.astype(int))] if len(dated) else dated
-        return (self.times >= cuts[:, None]).astype(float)
-
-
-def _moments(counts: Floats, roles: Floats) -> Floats:
-    """What each role expects after these counts."""
-    posterior = counts[..., None, :] + roles
-    total = posterior @ np.ones(3)
-    result = np.zeros((*total.shape, 5))
-    result[..., :3] = posterior / total[..., None]
-    result[..., _SQUARE] = result[..., SUCCESS] * (posterior[..., SUCCESS] + 1) / (total + 1)
-    result[..., FIX, _IS_FIX] = 1
-    return result
-
-
-def _blend(weights: Floats, moments: Floats) -> Floats:
-    """Sums over roles."""
-    return (weights[..., None, :] @ moments)[..., 0, :]
-
-
-class _Accounts:
-    """A divide is a condition or a time. Arrays run over divides, then actions, then roles or moments."""
-
-    def __init__(
-        self,
-        tried: _Trials,
-        conditions: tuple[str, ...],
-        has_condition: Floats,
-        situation: Situation,
-        suspicion: Floats,
-    ) -> None:
-        self.conditions, self.situation, self.suspicion = conditions, situation, suspicion
-        roles = situation.roles if len(situation.roles) else DEFAULT_ROLES
-        divides = np.vstack([has_condition, tried.by_time()])
-        whole = tried.cells.sum(axis=0).reshape(-1, 3)
-        inside = (divides @ tried.cells).reshape(len(divides), *whole.shape)
-        sides = np.array([inside, np.maximum(whole - inside, 0)])
-        evidence = log_evidence(whole, roles)
-        scale = evidence.max(axis=1, keepdims=True)
-        self.constant, self.constant_moments = np.exp(evidence - scale), _moments(whole, roles)
-        within, without = log_evidence(sides, roles)
-        peak = within.max(axis=2, keepdims=True, initial=-np.inf)
-        within, without = np.exp(within - peak), np.exp(np.minimum(without + peak - scale, 300))
-        # The likelihood that an action is worse inside, and better inside, by its role on each side.
-        worse, better = (
-            np.array([within * (without @ pairs.T), without * (within @ pairs)])
-            for pairs in (_WORSE_INSIDE, _WORSE_INSIDE.T)
+    def __init__(self, members: Sequence[Member], situation: Situation, prior: Prior) -> None:
+        self.situation, self.prior = situation, prior
+        self.tried = Trials(members, situation.actions, situation.released)
+        self.roles = situation.roles if len(situation.roles) else DEFAULT_ROLES
+        self.shares = situation.fix_chances / situation.fix_chances.sum()
+        self.conditions, rates, held = self.tried.by_condition(situation.synonyms, situation.holds)
+        self.holds = _chances_of_holding(self.conditions, rates, situation)
+        self.suspicion = prior.suspicion(self.conditions)
+        own_times = self.tried.change_times()
+        after = (self.tried.times >= np.array([*prior.changes, *own_times])[:, None]).astype(float)
+        self.time_priors = np.array(
+            [*prior.changes.values(), *(CHANGE_PRIOR / len(own_times) for _ in own_times)]
         )
-        moments = _moments(sides, roles)
-        self.worse, self.worse_moments = worse[0].sum(axis=2), _blend(worse, moments)
-        self.better, self.better_moments = better[0].sum(axis=2), _blend(better, moments)
-        rates = has_condition.mean(axis=1) if has_condition.size else np.zeros(0)
-        self.inside_now = np.ones(len(divides))
-        self.inside_now[: len(conditions)] = [
-            1.0 if tag in situation.holds else 0.0 if tag in situation.absent else min(0.2, UNRECORDED * odds)
-            for tag, odds in zip(conditions, rates / (1 - rates), strict=True)
-        ]
+        self.masks = np.vstack([np.ones(len(self.tried.times)), held, after])
+        self.fits, self.moments = self._divided(self.masks)
+        self._weigh_bystanders()
+        self._lay_out(held, after)
 
-    def weigh(self, fix_chances: Floats) -> tuple[Forecast, Floats]:
-        """The forecast, and each action's probability of being a fix."""
-        count, now = len(self.conditions), self.inside_now
-        constant = role_prior(fix_chances) * self.constant
-        constant[:, FIX] *= 1 - OWN_SPOILER_PRIOR
-        own = self.suspicion * fix_chances * OWN_SPOILER_PRIOR
-        own_spoils = own * self.worse[:count]
-        own_moments = own[..., None] * self.worse_moments[:, :count]
-        own_now = np.tensordot([now[:count], 1 - now[:count]], own_moments, 2)
-        steady = constant.sum(axis=1) + own_spoils.sum(axis=0)
-        steady_moments = (_blend(constant, self.constant_moments) + own_now) / steady[:, None]
-
-        # A divide comes to a kind of incident: the usual fix stops, and another may start, both at once.
-        rises = (1 - fix_chances) * np.minimum(NEW_FIXES * fix_chances / fix_chances.sum(), 0.5)
-        falls = (1 - FIX_SURVIVES) * fix_chances
-        keeps = np.tile((1 - rises / (1 - fix_chances))[:, None], 4)
-        keeps[:, FIX] = FIX_SURVIVES
-        kept = (constant * keeps).sum(axis=1) + own_spoils.sum(axis=0)
-        kept_moments = _blend(constant * keeps, self.constant_moments) + own_now
-        divided = kept + falls * self.worse + rises * self.better
-        moments = kept_moments + falls[:, None] * self.worse_moments + rises[:, None] * self.better_moments
-        moments /= divided[..., None]
-        times = len(now) - count
-        shared = SHARED_SPOILER_PRIOR * self.suspicion @ (steady_moments[:, _IS_FIX] + 1e-3)
-        priors = np.append(
-            shared / (steady_moments[:, _IS_FIX] + 1e-3).sum(), [CHANGE_PRIOR / (times or 1)] * times
+    def _divided(self, masks: Floats) -> tuple[Floats, Floats]:
+        """For an action that works on one side of a mask only, with two rows for each mask: its log
+        likelihood, and its moments on that side and on the other.
+        """
+        counts = self.tried.counts(masks)
+        fits, moments = expect(counts, self.roles, _WORKING, _IDLE)
+        fits[0] += _choice_evidence(counts @ np.ones(3), self.tried.case_shares(masks))
+        actions = len(self.shares)
+        return (
+            (fits[0] + fits[1, :, ::-1]).reshape(-1, actions),
+            np.array([moments[0], moments[1, :, ::-1]]).reshape(2, -1, actions, 4),
         )
-        odds = np.log(divided / steady).sum(axis=1) + np.log(
-            priors / (1 - SHARED_SPOILER_PRIOR - CHANGE_PRIOR)
-        )
-        each = np.exp(odds - np.logaddexp.reduce(np.append(odds, 0.0)))
-        undivided = max(0.0, 1 - each.sum())
 
-        everything = np.concatenate([*moments, steady_moments[None]])
-        weights = np.concatenate([each * now, each * (1 - now), [undivided]])
-        weights = weights * self.situation.likelihood(everything)
-        mean = np.tensordot(weights / weights.sum(), everything, 1)
-        fell = each[:, None] * falls * self.worse / divided
-        own_share = undivided / steady + each @ (1 / divided)
-        shifts = each[:count, None] * (moments[0] - moments[1])[:count, :, SUCCESS]
-        result = Forecast(
-            chances=mean[:, :3],
-            squares=mean[:, _SQUARE],
-            likelihood=float(weights.sum()),
+    def _weigh_bystanders(self) -> None:
+        """An action with no part in the story may be anything, even a further fix with a spoiler."""
+        count, further = len(self.conditions), np.minimum(self.prior.further_fixes * self.shares, 0.7)
+        spoilable = further * self.suspicion * (OWN_SPOILER_SHARE + (1 - OWN_SPOILER_SHARE) * self.suspicion)
+        always = further - spoilable.sum(axis=0)
+        other, other_moments = expect(self.tried.whole, self.roles, role_prior(np.zeros(1))[0])
+        without = slice(3, 2 * count + 2, 2)
+        fits = np.vstack([other, self.fits[:1], self.fits[without]])
+        fits += np.log(np.vstack([1 - further, always, spoilable]))
+        self.bystander_fit = np.logaddexp.reduce(fits)
+        weights = np.exp(fits - self.bystander_fit)
+        working, idle = self.moments[:, without]
+        spoiled = working + self.holds[:, None, None] * (idle - working)
+        moments = np.concatenate([other_moments, self.moments[0, :1], spoiled])
+        self.bystander_moments = np.einsum("ra,ram->am", weights, moments)
+        self.further, self.own_spoils = 1 - weights[0], weights[2:]
+        self.own_shifts = weights[2:] * (idle - working)[..., SUCCESS]
+
+    def _odds(self, rows: np.ndarray) -> Floats:
+        return np.exp(np.minimum(self.fits[rows] - self.bystander_fit, _MAX_LOG_ODDS))
+
+    def _lay_out(self, held: Floats, after: Floats) -> None:
+        """Lists the stories. Only the likeliest condition is told together with a change."""
+        count, times = len(self.conditions), len(after)
+        within, since = 2 + 2 * np.arange(count), 2 + 2 * (count + np.arange(times))
+        # A story is its condition and its time (-1 for none), then the row in which each part works.
+        stories = [(-1, -1, 0, -1, -1)]
+        stories += [(at, -1, row + 1, row, -1) for at, row in enumerate(within.tolist())]
+        stories += [(-1, at, row + 1, -1, row) for at, row in enumerate(since.tolist())]
+        suspects = (self._odds(within + 1) * self.suspicion) @ self.shares
+        suspects *= 1 + self._odds(within) @ self.shares
+        if times > 1 and suspects.max(initial=0) > MIN_SUSPECT_ODDS * (
+            self._odds(np.zeros(1, int)) @ self.shares
+        ):
+            best = int(suspects.argmax())
+            start = len(self.fits)
+            masks = np.vstack([1 - after, after]) * (1 - held[best])
+            fits, moments = self._divided(masks)
+            self.masks = np.vstack([self.masks, masks])
+            self.fits, self.moments = np.vstack([self.fits, fits]), np.hstack([self.moments, moments])
+            stories += [
+                (best, at, start + 2 * at, within[best], start + 2 * (times + at)) for at in range(times)
+            ]
+        table = np.array(stories).T
+        self.condition, self.time, self.rows = table[0], table[1], table[2:]
+
+    def _priors(self) -> tuple[Floats, Floats]:
+        """The prior for each action in each part, and for nobody in it. The main fix carries the story's."""
+        cast = CAST[:, None] * (self.rows >= 0)
+        parts, nobody = cast[..., None] * self.shares, 1 - cast
+        story = np.vstack([self.suspicion, 1 - self.suspicion.sum(axis=0)])[self.condition]
+        story *= np.append(self.time_priors, max(0.05, 1 - self.time_priors.sum()))[self.time, None]
+        # The main fix cannot be its own fallback or successor, so the others share its chance of that.
+        parts[_MAIN] *= story / ((1 - parts[_FALLBACK]) * (1 - parts[_SUCCESSOR]))
+        nobody[_MAIN] *= story.min(axis=1)
+        return parts, nobody
+
+    def _tonights_moments(self) -> Floats:
+        idle = np.zeros((2, *self.rows.shape), dtype=np.intp)
+        idle[0, [_MAIN, _SUCCESSOR]] = idle[1, _FALLBACK] = 1
+        idle[:, _MAIN, self.time >= 0] = 1
+        return self.moments[idle, self.rows]
+
+    def forecast(self) -> Forecast:
+        priors, nobody = self._priors()
+        odds, moments = priors * self._odds(self.rows), self._tonights_moments()
+        holds = np.append(self.holds, 0.0)[self.condition]
+        sides = np.array([holds, 1 - holds])
+        totals, cast = _castings(odds[None], nobody)
+        likelihood = 1.0
+        if self.situation.tonight:
+            usual, before = self.situation.likelihoods(self.bystander_moments), totals.sum()
+            totals, cast = _castings(odds * self.situation.likelihoods(moments) / usual, nobody)
+            likelihood = float((totals * sides).sum() / before * usual.prod())
+        weights = totals * sides / (totals * sides).sum()
+        # What the parts add to each action's moments as a bystander.
+        gains = (cast[..., None] * (moments - self.bystander_moments)).sum(axis=1)
+        mean = self.bystander_moments + np.tensordot(weights, gains, 2)
+        parts = (weights[:, None, :, None] * cast).sum(axis=0)
+        bystanding = 1 - parts.sum(axis=(0, 1))
+        told = self.condition == np.arange(len(self.conditions))[:, None]
+        shifts = weights.sum(axis=0)[:, None] * (gains[0] - gains[1])[..., SUCCESS]
+        return Forecast(
+            chances=mean[:, :SQUARE],
+            squares=mean[:, SQUARE],
+            likelihood=likelihood,
             conditions=self.conditions,
-            spoils=fell[:count] + own_spoils * own_share,
-            shifts=shifts + (own_moments[0] - own_moments[1])[..., SUCCESS] * own_share,
-            stopped=fell[count:].sum(axis=0),
+            spoils=told @ (parts[_MAIN] * (self.time < 0)[:, None] + parts[_SUCCESSOR])
+            + self.own_spoils * bystanding,
+            shifts=told @ shifts + self.own_shifts * bystanding,
+            stopped=(self.time >= 0) @ parts[_MAIN],
         )
-        return result, mean[:, _IS_FIX]
+
+    def findings(self) -> Findings:
+        priors, nobody = self._priors()
+        [totals], [cast] = _castings((priors * self._odds(self.rows))[None], nobody)
+        weights = totals / totals.sum() + 1e-100
+        parts = weights @ cast
+        spoiled, suspected = self.condition >= 0, self.suspicion.sum(axis=0) @ self.shares
+        by_time = np.bincount(self.time + 1, weights)
+        changes = len(self.prior.changes)
+        spoiled_odds = weights[spoiled].sum() / weights[~spoiled].sum()
+        changed_odds = by_time[1 : changes + 1] / by_time[0]
+        counts = self.tried.counts(self.masks).reshape(-1, len(self.shares), 3)[self.rows[_MAIN]]
+        return Findings(
+            record=np.einsum("s,sa,sao->o", weights, cast[_MAIN], counts),
+            main=parts[_MAIN],
+            further=self.further * (1 - parts.sum(axis=0)),
+            spoiled=spoiled_odds * (1 - suspected) / suspected if suspected else 1.0,
+            changed=changed_odds * (1 - self.time_priors.sum()) / self.time_priors[:changes],
+        )
+
+
+def _chances_of_holding(conditions: Sequence[str], rates: Floats, situation: Situation) -> Floats:
+    unmentioned = np.minimum(UNRECORDED * rates / (UNRECORDED * rates + 1 - rates), 0.5)
+    return np.array(
+        [
+            1.0 if tag in situation.holds else 0.0 if tag in situation.absent else chance
+            for tag, chance in zip(conditions, unmentioned.tolist(), strict=True)
+        ]
+    )
+
+
+def _choice_evidence(tries: Floats, case_shares: Floats) -> Floats:
+    """Responders who know their system reach for an action more often where it works. This is the log
+    likelihood ratio, against indifference, of how an action's tries fell between the two sides.
+    """
+    total, ratio = tries[:, :1] + tries[:, 1:], np.full(tries.shape, 1 - LEANINGS[1].sum())
+    for leaning, prior in LEANINGS.T:
+        expected = np.log1p((leaning - 1) * case_shares)[..., None]
+        ratio += prior * np.exp(np.minimum(tries * np.log(leaning) - total * expected, _MAX_LOG_ODDS))
+    return np.log(ratio)
+
+
+def _castings(odds: Floats, nobody: Floats) -> tuple[Floats, Floats]:
+    """Sums over every way to give the three parts to different actions, or to nobody.
+
+    Returns each story's total, and within a story each action's probability of playing each part.
+    """
+    every = np.ones(odds.shape[-1])
+    rest = np.maximum((odds @ every)[..., None] - odds, 0) + nobody[..., None]
+    second, third = [1, 2, 0], [2, 0, 1]
+    clashes = odds[:, second] * odds[:, third]
+    clashing = clashes @ every
+    cast = odds * np.maximum(rest[:, second] * rest[:, third] - (clashing[..., None] - clashes), 0)
+    anyone = odds @ every + nobody
+    uncast = np.maximum(anyone[:, _FALLBACK] * anyone[:, _SUCCESSOR] - clashing[:, _MAIN], 0)
+    totals = cast[:, _MAIN] @ every + nobody[_MAIN] * uncast + 1e-300
+    return totals, cast / totals[:, None, :, None]

@@ -21,6 +21,10 @@ class Mechanism:
 
 
 UNLISTED_REMEDY = (0.04, 0.05)
+# The share of its chance that each keeps with no release on record. Not every change is reported.
+RELEASE_REMEDIES = {"rollback": 0.55, "fix_forward": 0.65}
+# The share of its chance that an action keeps under a condition in CAUTIONS.
+CAUTIONED_SHARE = 0.4
 
 MECHANISMS = (
     Mechanism(
@@ -186,5 +190,11 @@ MECHANISMS = (
     ),
 )
 
-# An action, a condition that often makes it go wrong, and why.
-CAUTIONS = (("rollback", "schema migration", "The old code may not run on a migrated schema."),)
+# An action, the names of a condition that often makes it go wrong, and why.
+CAUTIONS = (
+    (
+        "rollback",
+        "schema migration, database migration, db migration, schema change, migration ran",
+        "The old code may not run on a migrated schema.",
+    ),
+)

@@ -25,6 +25,8 @@ class Trial:
     action: str
     outcome: int
     weight: float
+    # Its weight, shared with any repeats: five restarts in one night are not five independent incidents.
+    vote: float
     # The incident's conditions and symptoms, with those recorded at the time of the attempt.
     # An incident with none has the words of its text instead.
     tags: tuple[str, ...]
@@ -137,16 +139,19 @@ def _release_kind(case: Case, started_at: float | None) -> str:
 
 def _trials(case: Case, tags: set[str]) -> tuple[Trial, ...]:
     shared = tuple(sorted(tags))
+    weighed = [(attempt, _weight(case, attempt)) for attempt in case.attempts if attempt.outcome in OUTCOMES]
+    made = [attempt.action for attempt, weight in weighed if weight > 0]
     return tuple(
         Trial(
             action=attempt.action,
             outcome=OUTCOMES.index(attempt.outcome),
-            weight=_weight(case, attempt),
+            weight=weight,
+            vote=weight if made.count(attempt.action) == 1 else weight / made.count(attempt.action),
             tags=tuple(sorted(tags | terms_of(attempt.conditions))) if attempt.conditions else shared,
             attempt=attempt,
         )
-        for attempt in case.attempts
-        if attempt.outcome in OUTCOMES and _weight(case, attempt) > 0
+        for attempt, weight in weighed
+        if weight > 0
     )
 
 

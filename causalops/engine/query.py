@@ -57,6 +57,7 @@ def read(incident: Case, history: History, model: Model, context: Context) -> Qu
     tags = set(own.tags)
     absent = set(own.absent) | (denied - said - tags)
     mentioned = said - tags - absent
+    absent |= _contradicted(tags, history) - tags - mentioned
     near = _near(sorted(tags), absent, history, model, context)
     stand_ins, strange = set(), []
     for tag in sorted(tags):
@@ -76,6 +77,12 @@ def read(incident: Case, history: History, model: Model, context: Context) -> Qu
         near=near,
         words=_words(own, history),
     )
+
+
+def _contradicted(tags: set[str], history: History) -> set[str]:
+    rivals = {TAG + rival for tag in tags for rival in terms.rivals(tag)}
+    known = {token for segment in history.segments for token in rivals if token in segment.column_of}
+    return {token[1:] for token in known if history.frequency(token)}
 
 
 def _with_synonyms(tags: set[str], model: Model) -> frozenset[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from causalops.engine import diagnosis, terms
 from causalops.engine.advice import Branch, Question
 from causalops.engine.model import Floats, Model
-from causalops.engine.profile import SUCCESS, TAG
+from causalops.engine.profile import SUCCESS, TAG, terms_of
 from causalops.engine.query import Query
 from causalops.engine.reasoning import Account, Belief
 from causalops.engine.rules import spelling
@@ -42,7 +42,8 @@ def _question(condition: str, if_yes: str, if_no: str) -> Question:
 
 def _about_a_rule(query: Query, options: Sequence[Branch]) -> Question | None:
     first, second = options[:2]
-    for rule in first.not_when:
+    unanswered = terms_of(query.profile.case.unanswered)
+    for rule in (rule for rule in first.not_when if terms.term(rule.condition) not in unanswered):
         if not rule.checked and (rule.origin != "playbook" or query.profile.case.release):
             doubt = (
                 f"{first.label} is ruled out" if rule.origin == "stated" else f"{first.label} may not work"
@@ -69,7 +70,7 @@ def _candidates(query: Query, belief: Belief, model: Model) -> list[str]:
             ):
                 tag = model.tokens[column][1:]
                 worth[tag] = worth.get(tag, 0.0) + account.probability * rates[column]
-    said = query.holds | query.absent
+    said = query.holds | query.absent | terms_of(query.profile.case.unanswered)
     unchecked = [t for t in worth if worth[t] > 0.02 and t not in said and not terms.denied(t)]
     on_record = {tag for member, _ in belief.bearing[:200] for tag in member.tags}
     return sorted(on_record.intersection(unchecked), key=lambda tag: (-worth[tag], tag))[:MAX_CANDIDATES]
@@ -92,6 +93,9 @@ def _chance_it_holds(tag: str, account: Account, model: Model) -> float:
     column = model.column_of.get(TAG + tag)
     if column is None:
         return UNRECORDED_CHANCE
-    rate = model.base_rates[column] if account.mechanism is None else model.rates[account.mechanism, column]
+    if account.mechanism is not None:
+        rate = model.rates[account.mechanism, column]
+    else:
+        rate = (model.base_rates if account.members else model.stray_rates)[column]
     true_rate = min(rate / diagnosis.RECORDED_SHARE, 0.97)
     return float(np.clip((true_rate - rate) / (1 - rate), 0.7 * rate, 0.95))

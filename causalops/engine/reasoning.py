@@ -1,6 +1,7 @@
 """Weighs every account of the incident, and what each action would do under each."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,16 +11,26 @@ from causalops.engine import diagnosis, general, relevance, terms
 from causalops.engine.diagnosis import Diagnosis
 from causalops.engine.history import History
 from causalops.engine.model import Floats, Model
-from causalops.engine.outcomes import Forecast, Member, Situation, forecast
-from causalops.engine.profile import SUCCESS, TAG, Profile, first_sight
+from causalops.engine.outcomes import Forecast, Situation, Stories
+from causalops.engine.priors import prior_for
+from causalops.engine.profile import SUCCESS, Profile, first_sight
 from causalops.engine.query import Query
 from causalops.engine.relevance import Match
+from causalops.engine.trials import Member
 from causalops.engine.values import BUILTIN_ACTIONS, Context
 
 MAX_MECHANISMS = 5
 MAX_ACTIONS = 48
 MAX_NEIGHBOURS = 12
 MIN_PROBABILITY = 0.015
+# A mechanism less likely than this is judged on fewer cases, to save time.
+LONG_SHOT, LONG_SHOT_MEMBERS = 0.15, 80
+# A neighbour that scores this much less than the best counts for a factor of e less.
+NEIGHBOUR_REACH = 0.12
+# The most of an account's say that is put down to luck, and the number of cases over which that fades.
+LUCK, LUCKY_CASES = 0.35, 4.0
+# What a proven model leaves to the nearest cases.
+NEAR_SHARE = 0.06
 # Likeness below the first is no precedent at all; at the second it is a full one.
 UNLIKE, ALIKE = 0.22, 0.62
 PLAYBOOK_STRENGTH = 5.0
@@ -47,6 +58,7 @@ class Belief:
     matches: list[Match]
     # The chance, before tonight's attempts, that the history holds this kind of incident.
     familiarity: float
+    released: bool | None
 
     @cached_property
     def chances(self) -> Floats:
@@ -55,6 +67,18 @@ class Belief:
     @cached_property
     def squares(self) -> Floats:
         return np.sum([a.probability * a.forecast.squares for a in self.accounts], axis=0)
+
+    def shifts(self, action: str, least: float) -> dict[str, float]:
+        """The conditions that move an action's chance at least this much in some account, and how far."""
+        place = self.actions.index(action)
+        found: dict[str, float] = {}
+        for account in self.accounts:
+            if account.forecast.shifts is not None:
+                moved = account.probability * account.forecast.shifts[:, place]
+                found |= {
+                    account.forecast.conditions[at]: moved[at] for at in np.flatnonzero(abs(moved) >= least)
+                }
+        return found
 
     @cached_property
     def bearing(self) -> list[Member]:
@@ -89,50 +113,38 @@ def reason(query: Query, history: History, model: Model, context: Context) -> Be
     situation = _situation(query, model, actions, readings)
 
     def account(probability: float, members: list[Member], mechanism: int | None = None) -> Account:
-        prior = suspicion(model, actions, mechanism)
-        return Account(probability, forecast(members, situation, prior), members, mechanism)
+        if query.profile.case.environment:
+            members = [(m, share / (1 + relevance.is_elsewhere(query.profile, m))) for m, share in members]
+        stories = Stories(members, situation, prior_for(model, actions, mechanism))
+        return Account(probability, stories.forecast(), members, mechanism)
 
     learned, nearby = _shares(found, matches, model)
     scale = learned / sum(probability for _, probability, _ in mechanisms) if mechanisms else 0.0
     accounts = [account(scale * p, members, mechanism) for mechanism, p, members in mechanisms if scale]
     accounts += [account(nearby, neighbours)] if nearby else []
     familiarity = sum(account.probability for account in accounts)
-    general_accounts = _from_playbook(readings, max(1 - familiarity, 1e-3), situation, model)
+    accounts = [replace(a, probability=a.probability * _solidity(a.members, matches)) for a in accounts]
+    vouched = sum(account.probability for account in accounts)
+    general_accounts = _from_playbook(readings, max(1 - vouched, 1e-3), situation, model)
     if familiarity > OUTLIER_FAMILIARITY and _is_outlier(found, matches, model):
         # What history loses goes to base rates, so that its hints still order the branches.
         kept = OUTLIER_FAMILIARITY / familiarity
         accounts = [replace(a, probability=a.probability * kept) for a in accounts]
-        accounts.append(Account(familiarity - OUTLIER_FAMILIARITY, _guess(situation.base_chances, situation)))
+        accounts.append(Account(vouched * (1 - kept), _guess(situation.base_chances, situation)))
         familiarity = OUTLIER_FAMILIARITY
     accounts += general_accounts
-    return Belief(actions, _after_tonight(accounts), matches, familiarity)
+    return Belief(actions, _after_tonight(accounts), matches, familiarity, situation.released)
 
 
-def suspicion(
-    model: Model, actions: Sequence[str], mechanism: int | None
-) -> Callable[[Sequence[str]], Floats]:
-    def prior(conditions: Sequence[str]) -> Floats:
-        weights = np.ones((len(conditions), len(actions)))
-        for row, condition in enumerate(conditions):
-            column = model.column_of.get(TAG + condition)
-            if column is not None and mechanism is not None:
-                # A condition that matters to a mechanism tends to be recorded more often there.
-                lift = model.rates[mechanism, column] / model.stray_rates[column]
-                weights[row] += 2 * min(max(lift - 1, 0), 2)
-        for action, condition, where in model.spoilers:
-            if condition in conditions and any(other != mechanism for other in where):
-                weights[conditions.index(condition)] *= 3
-                if action in actions:
-                    weights[conditions.index(condition), actions.index(action)] *= 4
-        # With few tags on record, the real spoiler may well not be among them.
-        return weights / (weights.sum(axis=0) + 4)
-
-    return prior
+def _solidity(members: Sequence[Member], matches: list[Match]) -> float:
+    """A partial likeness to a few cases may be luck."""
+    unlikeness = 1 - max((match.likeness * match.agreement for match in matches), default=0.0)
+    return 1 - min(LUCK, unlikeness) * math.exp(-sum(share for _, share in members) / LUCKY_CASES)
 
 
 def _shares(found: Diagnosis | None, matches: list[Match], model: Model) -> tuple[float, float]:
     """The say of the model's mechanisms, and of the nearest cases. The playbook has the rest."""
-    closeness = _closeness(max((match.likeness for match in matches), default=0.0))
+    closeness = max(map(_closeness, matches), default=0.0)
     if found is None:
         return 0.0, 0.97 * closeness
     known, competence = float(found.probabilities.sum()), model.skill * found.fullness
@@ -140,13 +152,13 @@ def _shares(found: Diagnosis | None, matches: list[Match], model: Model) -> tupl
     # cases.
     familiarity = competence * known + (1 - competence) * closeness
     familiarity = min(familiarity + (1 - familiarity) * _newcomer(matches), 0.985)
-    learned = min(familiarity, known) * (0.2 + 0.7 * competence if closeness else 1.0)
+    learned = min(familiarity, known) * (0.2 + (0.8 - NEAR_SHARE) * competence if closeness else 1.0)
     return learned, (familiarity - learned) * bool(closeness)
 
 
 def _newcomer(matches: list[Match]) -> float:
     """A case added since the fit may be the only one of its kind, and the model cannot know of it."""
-    return _closeness(max((match.likeness for match in matches if match.explained < 0.5), default=0.0)) ** 2
+    return max((_closeness(match) for match in matches if match.explained < 0.5), default=0.0) ** 2
 
 
 def _is_outlier(found: Diagnosis | None, matches: list[Match], model: Model) -> bool:
@@ -186,11 +198,12 @@ def _situation(
         holds,
         query.absent,
         tonight,
+        general.follows_release(query.profile),
     )
 
 
-def _closeness(likeness: float) -> float:
-    return min(1.0, max(0.0, (likeness - UNLIKE) / (ALIKE - UNLIKE)))
+def _closeness(match: Match) -> float:
+    return min(1.0, max(0.0, (match.likeness - UNLIKE) / (ALIKE - UNLIKE))) * match.agreement
 
 
 def _likeliest(found: Diagnosis, history: History, tried: bool) -> list[tuple[int, float, list[Member]]]:
@@ -198,18 +211,24 @@ def _likeliest(found: Diagnosis, history: History, tried: bool) -> list[tuple[in
     probabilities = found.probabilities
     floor = max(MIN_PROBABILITY / (20 if tried else 1) * probabilities.sum(), 1e-4)
     best = np.argsort(-probabilities, kind="stable")[:MAX_MECHANISMS].tolist()
-    return [
-        (mechanism, float(probabilities[mechanism]), diagnosis.members(history, found.membership[mechanism]))
-        for mechanism in best
-        if probabilities[mechanism] >= floor
-    ]
+    likeliest = []
+    for mechanism in (mechanism for mechanism in best if probabilities[mechanism] >= floor):
+        is_long_shot = probabilities[mechanism] < LONG_SHOT * probabilities.sum()
+        most = LONG_SHOT_MEMBERS if is_long_shot else diagnosis.MAX_MEMBERS
+        members = diagnosis.members(history, found.membership[mechanism], most)
+        likeliest.append((mechanism, float(probabilities[mechanism]), members))
+    return likeliest
 
 
 def _neighbours(matches: list[Match]) -> list[Member]:
-    scored = [(match, (match.likeness + match.relevance) / 2) for match in matches if match.likeness > UNLIKE]
+    scored = [
+        (match, (match.likeness + match.relevance) / 2 / NEIGHBOUR_REACH + math.log(match.agreement))
+        for match in matches
+        if match.likeness > UNLIKE
+    ]
     scored.sort(key=lambda pair: -pair[1])
     return [
-        (match.profile, float(np.exp((score - scored[0][1]) / 0.12)) * (0.5 + _closeness(match.likeness) / 2))
+        (match.profile, math.exp(score - scored[0][1]) * (0.5 + _closeness(match) / 2))
         for match, score in scored[:MAX_NEIGHBOURS]
     ]
 
@@ -235,7 +254,7 @@ def _from_playbook(
 def _guess(chances: Floats, situation: Situation) -> Forecast:
     success = chances[:, SUCCESS]
     squares = success * (success * PLAYBOOK_STRENGTH + 1) / (PLAYBOOK_STRENGTH + 1)
-    return Forecast(chances, squares, float(situation.likelihood(chances)))
+    return Forecast(chances, squares, float(situation.likelihoods(chances).prod()))
 
 
 def _after_tonight(accounts: list[Account]) -> list[Account]:

@@ -34,6 +34,9 @@ SHORTLIST = 30
 MAX_HITS = 120
 MAX_STATED_RULES = 20
 MAX_SERVICE_HOPS = 3
+MIN_UNAIDED_LIKENESS = 0.3
+CONFLICT_COST = 2.5
+OTHER_ENVIRONMENT_WEIGHT = 0.7
 _RELEASE_NEARNESS = {"fresh": 1.0, "today": 0.6, "old": 0.15, "none": 0.0}
 
 
@@ -50,6 +53,10 @@ class Match:
     recalled: float
     wording: float
     explained: float
+    # From 0 to 1: how little of what is known about the two incidents conflicts.
+    agreement: float
+    # Whether it would have been found without Hindsight.
+    found_unaided: bool
 
     @property
     def parts(self) -> tuple[RelevancePart, ...]:
@@ -70,17 +77,17 @@ def find(
         query, history, model, context, bool(hits), model.skill * found.fullness if found else 0.0
     )
     rough = scorer.rough_scores(kinship)
-    rows = {*history.best_rows(rough, SHORTLIST).tolist(), *map(history.row, hits)}
+    rows = set(history.best_rows(rough, SHORTLIST).tolist())
     # A person's rule must be found however old its incident is.
     forbidding = np.zeros(len(kinship), dtype=bool)
     for tag in query.holds:
         forbidding[history.rows_with(FORBIDS + tag)] = True
     if forbidding.any():
         rows.update(history.best_rows(rough * forbidding, MAX_STATED_RULES).tolist())
-    chosen = np.array(sorted(rows), dtype=np.intp)
+    chosen = np.array(sorted(rows.union(map(history.row, hits))), dtype=np.intp)
     explained = found.membership[:, chosen].sum(axis=0) / 255 if found else np.zeros(len(chosen))
     matches = [
-        scorer.match(past, tuple(hits.get(past.key, ())), float(kinship[row]), float(share))
+        scorer.match(past, tuple(hits.get(past.key, ())), float(kinship[row]), float(share), row in rows)
         for row, past, share in zip(chosen, history.at(chosen), explained, strict=True)
     ]
     return sorted(matches, key=lambda match: (-match.relevance, -match.profile.time, match.profile.key))
@@ -95,6 +102,14 @@ def recall_score(hits: Sequence[Hit], has_embeddings: bool) -> float:
     # Hindsight always returns something, so alone it makes a weak precedent at most.
     lift = 0.42 / math.sqrt(max(1, found["hindsight"].rank)) if "hindsight" in found else 0.0
     return 1 - (1 - builtin) * (1 - lift)
+
+
+def is_elsewhere(one: Profile, other: Profile) -> bool:
+    """Whether they name different environments. "prod" and "Production" are the same."""
+    if one.case.environment == other.case.environment:
+        return False
+    ours, theirs = terms.name(one.case.environment), terms.name(other.case.environment)
+    return not (ours.startswith(theirs) or theirs.startswith(ours))
 
 
 @lru_cache(maxsize=256)
@@ -166,7 +181,9 @@ class _Scorer:
         age_days = np.maximum(self.now - self.history.times, 0) / DAY_SECONDS
         return scores + 0.06 / (1 + age_days / RECENCY_DAYS) + 1e-9
 
-    def match(self, past: Profile, hits: tuple[Hit, ...], kinship: float, explained: float) -> Match:
+    def match(
+        self, past: Profile, hits: tuple[Hit, ...], kinship: float, explained: float, shortlisted: bool
+    ) -> Match:
         own = self.own
         text = self._text(past)
         tags = self._overlap(past) if self.tags else None
@@ -184,9 +201,10 @@ class _Scorer:
         # A part that the incident says nothing about is left out, and the rest share its weight.
         said = 0.25 + 0.75 * self.structure
         released = 1 - abs(_RELEASE_NEARNESS[own.release] - _RELEASE_NEARNESS[past.release])
+        nearness = self.services.get(past.service, 0.0) / (2 if is_elsewhere(own, past) else 1)
         scored = {
             "conditions": (tags or 0.0, WEIGHTS["conditions"] * self.structure * bool(self.tags)),
-            "service": (self.services.get(past.service, 0.0), WEIGHTS["service"] * said * bool(own.service)),
+            "service": (nearness, WEIGHTS["service"] * said * bool(own.service)),
             "deployment": (
                 released,
                 WEIGHTS["deployment"] * (said if own.case.release else self.structure / 2),
@@ -203,6 +221,7 @@ class _Scorer:
             _mean(scored["conditions"], scored["causal_shape"]) * (0.75 + 0.25 * self.structure),
             recalled * (0.9 - 0.4 * self.structure),
         )
+        by_score = shortlisted and _mean(scored["conditions"], scored["causal_shape"]) >= MIN_UNAIDED_LIKENESS
         return Match(
             past,
             round(sum(s * w for s, w in scored.values()) / total, 6),
@@ -212,7 +231,17 @@ class _Scorer:
             recalled,
             text or 0.0,
             explained,
+            self._agreement(past),
+            by_score or not hits or any(hit.signal != "hindsight" for hit in hits),
         )
+
+    def _agreement(self, past: Profile) -> float:
+        """Shared symptoms are common. One sign that was checked and differs says more than several of them."""
+        denied = sum(self.tag_weight(tag) for tag in past.tags if tag in self.query.absent)
+        denied += sum(self.tag_weight(tag) for tag in past.absent if tag in self.tags)
+        conflict = denied / (denied + sum(map(self.tag_weight, self.tags))) if denied else 0.0
+        elsewhere = OTHER_ENVIRONMENT_WEIGHT if is_elsewhere(self.own, past) else 1.0
+        return math.exp(-CONFLICT_COST * conflict) * elsewhere
 
     def _overlap(self, past: Profile) -> float:
         theirs = past.tags

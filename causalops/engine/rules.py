@@ -11,9 +11,11 @@ from causalops.engine.actions import describe
 from causalops.engine.advice import Counts
 from causalops.engine.history import History
 from causalops.engine.model import Model
-from causalops.engine.outcomes import Forecast, Member, Situation, forecast
+from causalops.engine.outcomes import Forecast, Situation, Stories
+from causalops.engine.priors import prior_for
 from causalops.engine.profile import SUCCESS, TAG, WORD, Profile, Trial
-from causalops.engine.reasoning import MAX_ACTIONS, suspicion
+from causalops.engine.reasoning import MAX_ACTIONS
+from causalops.engine.trials import Member
 from causalops.engine.wording import clipped, listed
 
 MIN_RULE_PROBABILITY = 0.6
@@ -89,12 +91,8 @@ def forecasts(history: History, model: Model) -> Iterator[tuple[int, list[Member
         actions = sorted(action for action in tried if action != "other")[:MAX_ACTIONS]
         if max(tried.values(), default=0) >= 2 * MIN_SUPPORT and actions:
             situation = Situation(actions, np.full(len(actions), 0.13), model.roles, model.synonym_of)
-            yield (
-                mechanism,
-                members,
-                actions,
-                forecast(members, situation, suspicion(model, actions, mechanism)),
-            )
+            stories = Stories(members, situation, prior_for(model, actions, mechanism))
+            yield mechanism, members, actions, stories.forecast()
 
 
 def contrasts(
@@ -103,6 +101,8 @@ def contrasts(
     if forecast.spoils is None:
         return
     spoils = forecast.spoils[:, place]
+    if spoils.sum() < MIN_RULE_PROBABILITY:
+        return
     # Conditions that always came together share the blame, and cannot be told apart.
     likeliest = np.flatnonzero(spoils >= 0.9 * spoils.max(initial=0))
     if len(likeliest) > MAX_RIVALS or spoils[likeliest].sum() < MIN_RULE_PROBABILITY:
@@ -117,7 +117,7 @@ def contrasts(
         without, within = sides
         support = tuple(dict.fromkeys(member.key for member, trial in within if trial.outcome != SUCCESS))
         worked = tuple(dict.fromkeys(member.key for member, trial in within if trial.outcome == SUCCESS))
-        if len(support) >= MIN_SUPPORT:
+        if len(support) >= MIN_SUPPORT and any(trial.outcome == SUCCESS for _, trial in without):
             yield Contrast(
                 condition=spelling(tag, members),
                 with_condition=count(trial for _, trial in within),
@@ -128,8 +128,8 @@ def contrasts(
 
 
 def count(trials: Iterable[Trial]) -> Counts:
-    seen = Counter(trial.outcome for trial in trials)
-    return Counts(seen[0], seen[1], seen[2])
+    outcomes = [trial.outcome for trial in trials]
+    return Counts(*map(outcomes.count, range(3)))
 
 
 def spelling(tag: str, members: Sequence[Member]) -> str:

@@ -119,6 +119,17 @@ def opposed(first: str, second: str) -> bool:
     return all(ways) and ways[0] != ways[1]
 
 
+@lru_cache(maxsize=2_000)
+def rivals(tag: str) -> tuple[str, ...]:
+    """The terms that give the same thing another direction, as "queue flat" does for "queue climbing"."""
+    known, parts = _direction_of_stem(), set(tag.split())
+    directions = parts & known.keys()
+    if len(directions) != 1 or len(parts) == 1 or "no" in parts:
+        return ()
+    way, subject = known[min(directions)], parts - directions
+    return tuple(" ".join(sorted({*subject, word})) for word in known if known[word] != way)
+
+
 @lru_cache(maxsize=100_000)
 def overlap(first: str, second: str) -> float:
     """Part credit, from 0 to 1, for two terms that share most of their words."""

@@ -71,6 +71,8 @@ class Case:
     source: str = ""
     weight: float = 1.0
     reviewed: bool = True
+    # Conditions that responders were asked about and could not say. They are not asked again.
+    unanswered: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -81,7 +81,7 @@ def observe(request: HttpRequest, incident: Incident, actor: Actor) -> str:
     seen, before = parse(Observation, filled(request, "term", "state")), latest_analysis(incident)
     if seen.state == "unknown":
         leave_unanswered(incident, seen.term, actor=actor)
-        return ""
+        return f"Noted. You will not be asked about “{seen.term}” again."
     if seen.state in ("symptom", "no_symptom"):
         note_symptom(incident, seen.term, seen.state == "symptom", actor=actor)
     else:

@@ -18,7 +18,6 @@ from frontend.war_room.comparison import compare
 from incidents.catalogue import action_names, team_actions
 from incidents.models.analyses import Analysis
 from incidents.models.incidents import Attempt, Event, Incident
-from incidents.noting import is_unanswered
 from incidents.presenting import analysis_data
 from incidents.reasoning import recorded_advice
 from incidents.records import incident_record
@@ -104,10 +103,7 @@ def _advice(incident: Incident, analysis: Analysis, advice: Data, actor: Actor) 
         for branch in advice["branches"]
     ]
     is_off = analysis.mode == Analysis.Mode.OFF
-    question, causal = (
-        advice["question"],
-        causal_graph(from_data(Case, analysis.case), recorded_advice(analysis)),
-    )
+    causal = causal_graph(from_data(Case, analysis.case), recorded_advice(analysis))
     return {
         "advice": advice,
         "branches": branches,
@@ -119,7 +115,6 @@ def _advice(incident: Incident, analysis: Analysis, advice: Data, actor: Actor) 
             b["action"] == "do_nothing" and b["risk"] == "high" and not b["warning"] for b in branches[1:]
         ),
         "branch_options": [(branch["action"], branch["label"]) for branch in branches],
-        "unanswered": bool(question) and is_unanswered(incident, question["condition"]),
         "causal": causal,
         "graphed": [cut.action for cut in causal.cuts],
         "comparison": compare(

@@ -85,6 +85,10 @@ class Attempt(Public):
         return "questioned" if is_in_doubt and not self.observed.get("overruled") else "recorded"
 
 
+# The kind of event that says that nobody knew whether a condition holds.
+UNANSWERED = "unanswered"
+
+
 class Event(Owned):
     """A line of an incident's timeline."""
 

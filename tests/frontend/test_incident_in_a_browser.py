@@ -97,9 +97,15 @@ def test_it_records_a_rejection_something_else_and_its_correction(room, api):
     assert (attempt["why"], attempt["recovery_seconds"]) == ("The standby leaks too", 90)
 
 
-def test_it_reanalyses_on_an_answer_or_an_edited_condition(room, api):
+def test_it_does_not_ask_again_what_nobody_knows(room, api):
+    question = room.get_by_role("heading", name="Does “schema migration” apply here?")
+    expect(question).to_be_visible()
     button(room, "Don’t know").click()
-    expect(room.get_by_text("Not known yet")).to_be_visible()
+    expect(room.get_by_text("You will not be asked about “schema migration” again.")).to_be_visible()
+    expect(question).to_have_count(0)
+
+
+def test_it_reanalyses_on_an_answer_or_an_edited_condition(room, api):
     room.get_by_role("button", name="No", exact=True).click()
     expect(room.get_by_text("“Roll back” stays first")).to_be_visible()
     assert api.get("/api/incidents/NOW")["ruled_out"] == ["schema migration"]

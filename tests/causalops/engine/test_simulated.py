@@ -19,7 +19,7 @@ def test_it_comes_close_to_the_oracle_with_honest_chances():
 
 
 def test_it_tells_an_unseen_family_from_known_ones():
-    figures = trial.novelty(Shape(), size=300, seed=1, incidents=40, whole_family=True)
+    figures = trial.novelty(Shape(), size=300, seed=1, incidents=120, whole_family=True)
     assert np.mean(figures["unseen"]) >= 0.8
     assert np.mean(figures["known"]) <= 0.1
 
