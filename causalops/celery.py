@@ -21,16 +21,19 @@ logger = logging.getLogger(__name__)
 app = Celery("causalops")
 app.conf.update(
     broker_url=settings.REDIS_URL or "memory://localhost/",
+    broker_transport=None if settings.REDIS_URL else "causalops.outbox.transport:Transport",
     broker_transport_options=(
         {"global_keyprefix": settings.REDIS_PREFIX, "max_retries": 0, **settings.REDIS_TIMEOUTS}
         if settings.REDIS_URL
-        else {"polling_interval": 0.01}
+        else {"polling_interval": 0.001}
     ),
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     # Otherwise a worker's first analysis pays for this import on top of its deadline.
     imports=["hindsight_client"] if environment.text("HINDSIGHT_URL") else [],
     task_ignore_result=True,
+    # Otherwise each thread looks through every installed package for a backend that we do not use.
+    result_backend_thread_safe=True,
     task_publish_retry=False,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,

@@ -6,15 +6,19 @@ to write the SQL.
 
 from collections.abc import Callable, Hashable
 from copy import copy
+from datetime import datetime
 from functools import lru_cache
 from itertools import count, islice
 from typing import Any, ParamSpec, TypeVar
+from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, Model, QuerySet, Value
+from django.db.models import DateTimeField, Expression, Field, Model, QuerySet, UUIDField
 
 MAX_VARIANTS = 128
 MAX_LISTED_VALUES = 32
+
+_ADAPTED: dict[type, Any] = {UUID: UUIDField(), datetime: DateTimeField()}
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
@@ -45,7 +49,12 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
         )
         queryset = untyped(*arguments, **fixed)
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        return queryset, compiler, *compiler.as_sql()
+        sql, parameters = compiler.as_sql()
+        converters = compiler.get_converters(
+            [column for column, _, _ in compiler.select[: compiler.col_count]]
+        )
+        compiler.get_converters = lambda _: converters
+        return queryset, compiler, sql, parameters
 
     def rows(*values: Any, **fixed: Any) -> list[Row]:
         lengths = tuple(len(value) if isinstance(value, list | set) else None for value in values)
@@ -65,7 +74,6 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
 
 
 def _for_database(value: object, compiler: Any) -> object:
-    _, (adapted,) = Value(value.pk if isinstance(value, Model) else value).as_sql(
-        compiler, compiler.connection
-    )
-    return adapted
+    value = value.pk if isinstance(value, Model) else value
+    field = _ADAPTED.get(type(value))
+    return field.get_db_prep_value(value, compiler.connection) if field else value

@@ -1,6 +1,7 @@
 """What every page shares: sign-in, the chosen workspace, and refusals shown as a page."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import wraps
 from typing import Any, cast
 
@@ -13,6 +14,7 @@ from django.views.decorators.http import require_http_methods
 
 from causalops.access import Ability, Actor
 from causalops.errors import ForbiddenError, NotFoundError, RefusedError
+from causalops.giving_way import right_of_way
 from causalops.models.workspaces import Membership
 
 SESSION_WORKSPACE = "workspace"
@@ -34,7 +36,9 @@ def page(*, get: Ability | None = None, post: Ability | None = None) -> Callable
             try:
                 actor = _actor(request)
                 actor.require(needs[request.method or ""])
-                return view(request, actor, **path)
+                # A poll has nobody waiting for it.
+                with nullcontext() if request.headers.get("HX-Request") else right_of_way():
+                    return view(request, actor, **path)
             except RefusedError as error:
                 context = {"message": str(error), "status": error.status}
                 return render(request, "refusal.html", context, status=error.status)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 from uuid import UUID, uuid4
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from causalops import engine
@@ -44,31 +44,33 @@ def analyze_case(
     advice = inputs.advice()
     latency_ms = 1_000 * (timezone.now() - now).total_seconds()
 
-    with transaction.atomic():
-        analysis, is_new = Analysis.objects.get_or_create(
-            pk=analysis_id or uuid4(),
-            workspace=workspace,
-            defaults={
-                "incident": incident,
-                "mode": mode,
-                "created_at": now,
-                "requested_by": actor.name,
-                "memory_revision": snapshot.state.revision,
-                "fitted_model": fitted,
-                "engine_version": engine.VERSION,
-                "case": to_data(case),
-                "context": to_data(inputs.context),
-                "advice": to_data(advice),
-                "report": {**report, **hindsight.report, "latency_ms": latency_ms},
-            },
-        )
-        if is_new:
+    analysis = Analysis(
+        pk=analysis_id or uuid4(),
+        workspace=workspace,
+        incident=incident,
+        mode=mode,
+        created_at=now,
+        requested_by=actor.name,
+        memory_revision=snapshot.state.revision,
+        fitted_model=fitted,
+        engine_version=engine.VERSION,
+        case=to_data(case),
+        context=to_data(inputs.context),
+        advice=to_data(advice),
+        report={**report, **hindsight.report, "latency_ms": latency_ms},
+    )
+    try:
+        with transaction.atomic():
+            analysis.save(force_insert=True)
             if incident:
                 note_first_recall(snapshot, incident.key, inputs.context.recall.hits)
             queue_narrative(analysis)
             announce(workspace, ANALYSIS_STORED, analysis_id=str(analysis.pk))
-    if is_new:
-        hindsight.keep_listening(analysis, local, snapshot)
+    except IntegrityError:
+        if first := Analysis.objects.filter(pk=analysis.pk, workspace=workspace).first():
+            return first
+        raise
+    hindsight.keep_listening(analysis, local, snapshot)
     return analysis
 
 

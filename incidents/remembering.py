@@ -1,14 +1,17 @@
 """From an incident's working copy into memory."""
 
 from datetime import UTC, datetime
+from typing import Any
 
-from django.db.models import F, Max, Q
+from django.db.models import F, Max, Q, QuerySet
 
 from causalops.access import Actor, system
+from causalops.models.workspaces import Workspace
+from causalops.prepared import prepared
 from incidents.models.incidents import Attempt, Incident
 from memory.cases import FINDINGS, Account, RecordData, case_memory, is_precedent
 from memory.models.store import Channel, Memory, Source, Write
-from memory.revisions import Origin, writing
+from memory.revisions import Origin, head_revision, writing
 from memory.rules import write_outcome_rule
 from memory.sources import retract_source
 from memory.state import State
@@ -26,8 +29,8 @@ def remember_incident(incident: Incident, *, actor: Actor, settled: Attempt | No
     _undo_withdrawal(incident, actor)
 
     origin = _responders(incident)
-    cases = State.now(actor.workspace).live().filter(incident_key=incident.key, form=Memory.Form.CASE)
-    previous = cases.filter(write__source__locator=origin.locator).values_list("data", flat=True).first()
+    told = _account(actor.workspace, head_revision(actor.workspace), incident.key, origin.locator)
+    previous = told[0] if told else None
     attempts = Attempt.objects.filter(incident=incident, outcome_at__gt=_last_retraction(incident))
     record = {**_own_details(incident), "interventions": [attempt.details for attempt in attempts]}
     belongs_in_memory = previous or incident.write_id or is_precedent([Account(record)])
@@ -41,6 +44,12 @@ def remember_incident(incident: Incident, *, actor: Actor, settled: Attempt | No
         for attempt in attempts:
             if attempt == settled or attempt.details not in known:
                 write_outcome_rule(case, attempt.details, attempt.pk)
+
+
+@prepared
+def _account(workspace: Workspace, revision: int, key: str, locator: str) -> QuerySet[Memory, Any]:
+    cases = State(workspace, revision).live().filter(incident_key=key, form=Memory.Form.CASE)
+    return cases.filter(write__source__locator=locator).values_list("data", flat=True)
 
 
 def _own_details(incident: Incident) -> RecordData:

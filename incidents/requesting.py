@@ -7,8 +7,9 @@ from django.db.models import QuerySet
 from causalops import engine
 from causalops.access import Ability, Actor
 from causalops.errors import InvalidInputError
+from causalops.giving_way import right_of_way
 from causalops.outbox.queueing import enqueue
-from causalops.outbox.running import wait_for
+from causalops.outbox.waiting import wait_for
 from causalops.plain import to_data
 from causalops.prepared import prepared
 from incidents.analyzing import analyze_case
@@ -36,7 +37,8 @@ def memory_mode(name: str | None) -> str:
 
 def request_analysis(incident: Incident, mode: str, *, actor: Actor) -> Analysis:
     actor.require(Ability.ANALYZE)
-    analysis = _from_worker_or_here(incident, mode, actor)
+    with right_of_way():
+        analysis = _from_worker_or_here(incident, mode, actor)
     insist_on_narrative(analysis)
     return analysis
 

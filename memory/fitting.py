@@ -44,7 +44,7 @@ def fit_snapshot(snapshot: Snapshot, now: float) -> Model:
 
 
 def model_for_analysis(snapshot: Snapshot) -> FittedModel | None:
-    latest = _latest_model(snapshot.state)
+    latest = latest_model(snapshot.state)
     size = len(snapshot.history)
     if latest is None:
         return _fit_and_store(snapshot) if 0 < size <= FIRST_FIT_CASES else None
@@ -54,7 +54,7 @@ def model_for_analysis(snapshot: Snapshot) -> FittedModel | None:
 
 
 def refit_if_due(snapshot: Snapshot, *, any_change: bool = False) -> None:
-    latest = _latest_model(snapshot.state)
+    latest = latest_model(snapshot.state)
     if latest is None and not len(snapshot.history):
         return
     enough = 1 if any_change else max(1, min(REFIT_SHARE * len(snapshot.history), MAX_CHANGES_BETWEEN_FITS))
@@ -84,7 +84,7 @@ def _models(workspace: Workspace, revision: int, engine_version: str) -> QuerySe
     return models.defer("data").order_by("-revision", "-fitted_at")[:1]
 
 
-def _latest_model(state: State) -> FittedModel | None:
+def latest_model(state: State) -> FittedModel | None:
     return next(iter(_models(state.workspace, state.revision, engine.VERSION)), None)
 
 

@@ -10,10 +10,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from causalops.celery import app
+from causalops.giving_way import MAX_PAUSED_JOBS
 from causalops.models.jobs import Job
 from causalops.outbox.queueing import worker_in_process
 
-WORKER_THREADS = 6
+WORKER_THREADS = MAX_PAUSED_JOBS + 4
 SWITCH_INTERVAL_SECONDS = 0.0005
 
 
@@ -31,6 +32,8 @@ def start_worker() -> None:
         app=app,
         pool_cls="threads",
         concurrency=WORKER_THREADS,
+        # With a limit, a burst of jobs leaves it deaf for two seconds, until it next sends acknowledgements.
+        prefetch_multiplier=1 if settings.REDIS_URL else 0,
         without_gossip=True,
         without_heartbeat=True,
         without_mingle=True,

@@ -9,12 +9,14 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from causalops.digests import digest
 from causalops.models.jobs import Job
 from causalops.models.workspaces import Workspace
 from causalops.outbox.registry import job_kinds
+from causalops.prepared import prepared
 
 logger = logging.getLogger(__name__)
 
@@ -32,23 +34,33 @@ def enqueue(workspace: Workspace, name: str, *, delay_seconds: float = 0, **argu
     signature = digest([str(workspace.pk), name, arguments])
     with transaction.atomic(savepoint=False):
         # The row lock keeps that job from starting before our own changes can be seen.
-        job = Job.objects.select_for_update().filter(signature=signature, state=Job.State.WAITING).first()
+        job = next(iter(_locked_waiting(signature)), None)
         if job is None:
             job = Job(workspace=workspace, name=name, arguments=arguments, signature=signature, due_at=due_at)
         elif job.tries or job.due_at <= due_at:
             return job
         job.due_at = due_at
-        job.sent_at = now if not delay_seconds and _has_listener() else None
+        can_wait = delay_seconds or (name in job_kinds() and job_kinds()[name].pace == "unhurried")
+        job.sent_at = now if not can_wait and _has_listener() else None
         job.save()
         if job.sent_at:
             transaction.on_commit(partial(send, job))
     return job
 
 
+@prepared
+def _locked_waiting(signature: str) -> QuerySet[Job]:
+    return (
+        Job.objects.select_for_update()
+        .filter(signature=signature, state=Job.State.WAITING)
+        .order_by("pk")[:1]
+    )
+
+
 def announce(workspace: Workspace, event: str, **arguments: Any) -> None:
     """Queues every job that listens for the event: how a lower layer starts work in a higher one."""
     for kind in job_kinds().values():
-        if event in kind.events and kind.enabled():
+        if event in kind.events and kind.enabled() and kind.wanted(workspace, **arguments):
             enqueue(workspace, kind.name, **arguments)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from typing import Literal
 
 from django.conf import settings
 
 from causalops.discovery import import_submodules
 
 Work = Callable[..., object]
+Pace = Literal["urgent", "prompt", "unhurried"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class JobKind:
     lease_seconds: float
     max_tries: int | None
     enabled: Callable[[], bool]
+    pace: Pace
+    wanted: Callable[..., object]
 
 
 _kinds: dict[str, JobKind] = {}
@@ -34,14 +38,18 @@ def job(
     lease_seconds: float = 60,
     max_tries: int | None = 8,
     enabled: Callable[[], bool] = lambda: True,
+    pace: Pace = "prompt",
+    wanted: Callable[..., object] = lambda workspace, **arguments: True,
 ) -> Callable[[Work], Work]:
     """Registers `work(workspace, **arguments)`, which may run twice and so must be idempotent.
 
-    It is queued by name, by any of the events in `on`, or for each workspace `every_seconds`.
+    It is queued by name, by any of the events in `on` for which it is `wanted`, or for each workspace
+    `every_seconds`. Other jobs pause for an urgent one. An unhurried one waits for the next sweep, so that
+    one run serves a burst of writes.
     """
 
     def register(work: Work) -> Work:
-        _kinds[name] = JobKind(name, work, on, every_seconds, lease_seconds, max_tries, enabled)
+        _kinds[name] = JobKind(name, work, on, every_seconds, lease_seconds, max_tries, enabled, pace, wanted)
         return work
 
     return register

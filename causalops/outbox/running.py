@@ -3,8 +3,9 @@
 import logging
 import time
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.db import OperationalError, connection, transaction
@@ -12,20 +13,22 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from causalops.errors import UnavailableError
+from causalops.giving_way import giving_way, right_of_way
 from causalops.models.jobs import Job
 from causalops.outbox.registry import JobKind, job_kinds
+from causalops.outbox.waiting import tell_of_success
+from causalops.prepared import prepared
 from causalops.redaction import clean_text
 
 logger = logging.getLogger(__name__)
 
 MAX_RETRY_DELAY_SECONDS = 30
-POLL_SECONDS = 0.005
 SETTLE_PATIENCE_SECONDS = 20
 
 
-def due_jobs() -> QuerySet[Job]:
+def due_jobs(now: datetime | None = None) -> QuerySet[Job]:
     """Those whose turn has come, and those whose worker let the lease run out."""
-    return Job.objects.exclude(state=Job.State.FAILED).filter(due_at__lte=timezone.now())
+    return Job.objects.exclude(state=Job.State.FAILED).filter(due_at__lte=now or timezone.now())
 
 
 def run_job(job_id: UUID | str) -> bool:
@@ -37,7 +40,9 @@ def run_job(job_id: UUID | str) -> bool:
     # A worker that outlived its lease must not settle the job for the one that took over.
     held = Job.objects.filter(pk=job.pk, tries=job.tries)
     try:
-        kind.work(job.workspace, **job.arguments)
+        with right_of_way() if kind.pace == "urgent" else giving_way():
+            kind.work(job.workspace, **job.arguments)
+        tell_of_success(job)
     except Exception as error:
         expected = isinstance(error, UnavailableError | OperationalError)
         logger.warning("Job %s failed on try %d: %s", job.name, job.tries, error, exc_info=not expected)
@@ -75,40 +80,36 @@ def run_due_jobs(max_jobs: int = 1_000) -> int:
     return max_jobs
 
 
-def wait_for(job: Job, *, queue_seconds: float, work_seconds: float) -> None:
-    """Returns once a worker has finished the job, or the caller would do better to do the work itself."""
-    started = time.monotonic()
-    row = Job.objects.filter(pk=job.pk)
-    while status := row.values_list("state", "tries").first():
-        state, tries = status
-        waited_seconds = time.monotonic() - started
-        if waited_seconds > queue_seconds + work_seconds:
-            return
-        is_stuck = tries or not job.sent_at or waited_seconds > queue_seconds
-        if state != Job.State.RUNNING and is_stuck and row.filter(state=state).delete()[0]:
-            return
-        time.sleep(POLL_SECONDS)
+@prepared
+def _locked_if_due(job_id: UUID, now: datetime) -> QuerySet[Job]:
+    return due_jobs(now).select_for_update(of=["self"]).select_related("workspace").filter(pk=job_id)
+
+
+@prepared
+def _running(signature: str, now: datetime) -> QuerySet[Job, Any]:
+    return Job.objects.filter(signature=signature, state=Job.State.RUNNING, due_at__gt=now).values_list("pk")[
+        :1
+    ]
 
 
 def _claim(job_id: UUID | str) -> Job | None:
     now = timezone.now()
     with transaction.atomic():
-        job = due_jobs().select_for_update(of=["self"]).select_related("workspace").filter(pk=job_id).first()
+        job = next(iter(_locked_if_due(UUID(str(job_id)), now)), None)
         if job is None:
             return None
         kind = job_kinds().get(job.name)
-        twins = Job.objects.filter(signature=job.signature, state=Job.State.RUNNING, due_at__gt=now)
         if kind is None:
             job.state, job.last_error = Job.State.FAILED, "This version has no such job."
         elif job.state == Job.State.RUNNING and _is_spent(job, kind):
             job.state, job.last_error = Job.State.FAILED, "Its worker stopped or ran out of time."
-        elif twins.exists():
+        elif _running(job.signature, now):
             job.state = Job.State.WAITING
         else:
             job.state, job.tries = Job.State.RUNNING, job.tries + 1
             job.due_at = now + timedelta(seconds=kind.lease_seconds)
         job.sent_at = None
-        job.save()
+        job.save(update_fields=["state", "tries", "due_at", "sent_at", "last_error"])
     return job if job.state == Job.State.RUNNING else None
 
 

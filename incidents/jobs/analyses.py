@@ -7,11 +7,12 @@ from causalops.outbox.registry import job
 from causalops.plain import to_data
 from incidents.analyzing import analyze_case
 from incidents.models.analyses import Analysis
+from incidents.models.incidents import Incident
 from incidents.records import find_incident, incident_case
 from incidents.requesting import latest_analysis
 
 
-@job("incidents.analyze", max_tries=2)
+@job("incidents.analyze", max_tries=2, pace="urgent")
 def analyze_on_request(
     workspace: Workspace, key: str, mode: str, analysis_id: str, requested_by: str
 ) -> None:
@@ -23,6 +24,8 @@ def analyze_on_request(
 @job("incidents.refresh")
 def have_analysis_waiting(workspace: Workspace, key: str) -> None:
     incident = find_incident(workspace, key)
+    if incident.status != Incident.Status.OPEN:
+        return
     latest, case = latest_analysis(incident), incident_case(incident)
     if latest is None or latest.case != to_data(case):
         analyze_case(case, Analysis.Mode.ON, actor=system(workspace), incident=incident)

@@ -14,7 +14,7 @@ from memory.upkeep.audit import Reading, record_read
 AUDIT_ANALYSIS = "incidents.audit_analysis"
 
 
-@job(AUDIT_ANALYSIS, on=(ANALYSIS_STORED,))
+@job(AUDIT_ANALYSIS, on=(ANALYSIS_STORED,), pace="unhurried")
 def audit_analysis(workspace: Workspace, analysis_id: str) -> None:
     analysis = Analysis.objects.exclude(mode=Analysis.Mode.OFF).filter(pk=analysis_id).first()
     if analysis is None or Read.objects.filter(about=analysis_id, operation="analyze").exists():

@@ -14,14 +14,17 @@ from incidents.slack import post_advice, post_event
 MAX_TRIES = 30
 
 
-@job("incidents.notice_advice", on=(ANALYSIS_STORED,))
+@job(
+    "incidents.notice_advice",
+    on=(ANALYSIS_STORED,),
+    wanted=lambda workspace, **_: settings_of(workspace).slack_url,
+)
 def notice_advice(workspace: Workspace, analysis_id: str) -> None:
     """Hands over to a job for the incident, of which only one runs at a time."""
-    if settings_of(workspace).slack_url:
-        happening = incidents_in_reach(workspace)
-        live = Analysis.objects.filter(pk=analysis_id, mode=Analysis.Mode.ON, incident__in=happening)
-        if key := live.values_list("incident__key", flat=True).first():
-            enqueue(workspace, "incidents.post_advice", key=key)
+    happening = incidents_in_reach(workspace)
+    live = Analysis.objects.filter(pk=analysis_id, mode=Analysis.Mode.ON, incident__in=happening)
+    if key := live.values_list("incident__key", flat=True).first():
+        enqueue(workspace, "incidents.post_advice", key=key)
 
 
 @job("incidents.post_advice", max_tries=MAX_TRIES)

@@ -16,6 +16,7 @@ MEMORIES_PER_JOB = 512
     on=(MEMORY_WRITTEN,),
     every_seconds=embedding.RETRY_AFTER_SECONDS,
     lease_seconds=300,
+    pace="unhurried",
     enabled=lambda: embedding.model_name() is not None,
 )
 def embed(workspace: Workspace) -> None:
@@ -23,6 +24,6 @@ def embed(workspace: Workspace) -> None:
         enqueue(workspace, "memory.embed")
 
 
-@job("memory.fit", on=(MEMORY_WRITTEN,), lease_seconds=300)
+@job("memory.fit", on=(MEMORY_WRITTEN,), lease_seconds=300, pace="unhurried")
 def refit(workspace: Workspace) -> None:
     refit_if_due(current_snapshot(workspace))

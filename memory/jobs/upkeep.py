@@ -20,14 +20,14 @@ def write_lessons(workspace: Workspace) -> None:
         enqueue(workspace, "memory.consolidate")
 
 
-@job("memory.mend_lessons", on=(MEMORY_WRITTEN,))
+@job("memory.mend_lessons", on=(MEMORY_WRITTEN,), pace="unhurried")
 def mend_lessons(workspace: Workspace) -> None:
     has_lessons = Memory.objects.filter(workspace=workspace, form=Memory.Form.LESSON).exists()
     if has_lessons and consolidate(workspace, urgent_only=True):
         enqueue(workspace, "memory.mend_lessons")
 
 
-@job("memory.relate", on=(MEMORY_WRITTEN,))
+@job("memory.relate", on=(MEMORY_WRITTEN,), pace="unhurried")
 def relate(workspace: Workspace) -> None:
     if relate_accepted_notes(workspace):
         enqueue(workspace, "memory.relate")

@@ -84,3 +84,14 @@ def test_it_keeps_one_periodic_job_queued(workspace, done):
     run_due_jobs()
 
     assert done == ["tick"]
+
+
+def test_an_event_queues_only_the_jobs_that_want_it(workspace, done):
+    picky = registry.job("picky", on=("rang",), wanted=lambda workspace, word: word == "two")
+    picky(lambda workspace, word: done.append(word.upper()))
+
+    for word in ("one", "two"):
+        announce(workspace, "rang", word=word)
+    run_due_jobs()
+
+    assert sorted(done) == ["TWO", "one", "two"]

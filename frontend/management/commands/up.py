@@ -1,10 +1,8 @@
 import os
 import socket
-import threading
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db import connection
 from waitress.server import create_server
 
 from causalops import environment
@@ -19,15 +17,14 @@ from causalops.outbox.sweeper import start_sweeper
 from frontend.demo import seed_demo
 from frontend.serving import serve_until_stopped
 from frontend.status.overview import recipients
+from incidents.warming import start_warming
 from memory import embedding
 from memory.hindsight import client as hindsight
 from memory.hindsight.recalling import SYNC_JOB
-from memory.snapshot import current_snapshot
 
 SERVER_THREADS = 16
 MAX_CONNECTIONS = 500
 MAX_REQUEST_BYTES = 100 * 2**20
-WORKSPACES_TO_WARM = 8
 
 
 class Command(WorkspaceCommand):
@@ -55,7 +52,9 @@ class Command(WorkspaceCommand):
         if not options["no_worker"]:
             start_worker()
             start_sweeper()
-        threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+        start_warming()
+        for workspace in Workspace.objects.all() if hindsight.is_enabled() else ():
+            enqueue(workspace, SYNC_JOB)
         sockets: dict[int, Any] = {}
         server = create_server(
             application,
@@ -99,12 +98,3 @@ def _listen(host: str, port: int) -> socket.socket:
 def _address(host: str, port: int) -> str:
     name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
-
-
-def _warm_up() -> None:
-    """So that the first analysis after a restart does not pay for loading memory."""
-    for workspace in Workspace.objects.order_by("created_at")[:WORKSPACES_TO_WARM]:
-        current_snapshot(workspace)
-        if hindsight.is_enabled():
-            enqueue(workspace, SYNC_JOB)
-    connection.close()

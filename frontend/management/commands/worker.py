@@ -6,6 +6,7 @@ from django.db import connection
 
 from causalops.command import ProductCommand, migrate
 from causalops.errors import InvalidInputError
+from incidents.warming import start_warming
 
 
 class Command(ProductCommand):
@@ -21,5 +22,6 @@ class Command(ProductCommand):
             raise InvalidInputError("Set REDIS_URL first. Without it, `causalops up` runs its own worker.")
         migrate()
         connection.close()
+        start_warming()
         # Threads share one copy of each workspace's indexes.
         app.worker_main(["worker", "--pool=threads", f"--concurrency={options['threads']}"])
