@@ -37,16 +37,20 @@ def draft_postmortem(pasted: Pasted, *, actor: Actor) -> Postmortem:
     """A draft has no weight until a person accepts it. The same text again gives the same postmortem."""
     actor.require(Ability.PROPOSE)
     text = pasted.text.replace("\r\n", "\n")
+    text_digest = _digest_of(text)
+    same = Postmortem.objects.filter(workspace=actor.workspace, text_digest=text_digest)
+    kept = same.exclude(status=Postmortem.Status.DISCARDED)
+    if known := kept.first():
+        return known
     reading = read_postmortem(text, name=pasted.name)
     with locked(actor.workspace):
-        same = Postmortem.objects.filter(workspace=actor.workspace, text_digest=_digest_of(text)).first()
-        if same and same.status != Postmortem.Status.DISCARDED:
-            return same
+        if known := kept.first():
+            return known
         name = pasted.name or reading.record.title[:200]
-        postmortem = same or Postmortem(
-            workspace=actor.workspace, locator=f"pasted:{_digest_of(text)}", name=name
+        postmortem = same.first() or Postmortem(
+            workspace=actor.workspace, locator=f"pasted:{text_digest}", name=name
         )
-        postmortem.status = Postmortem.Status.DRAFT
+        postmortem.status, postmortem.text_digest = Postmortem.Status.DRAFT, text_digest
         _store_reading(postmortem, text, reading, actor)
     return postmortem
 
@@ -54,21 +58,20 @@ def draft_postmortem(pasted: Pasted, *, actor: Actor) -> Postmortem:
 def import_postmortem(origin: Origin, text: str, *, actor: Actor) -> tuple[Postmortem, Imported]:
     """`text` is redacted. An edited document supersedes its last reading and keeps people's corrections."""
     actor.require(Ability.CURATE)
-    if known := _already_imported(text, actor):
+    text_digest = _digest_of(text)
+    if known := _already_imported(text_digest, actor):
         return known
     name, locator = clean_text(origin.name), clean_text(origin.locator)
     reading = read_postmortem(text, name=name)
     with locked(actor.workspace):
-        if known := _already_imported(text, actor):
+        if known := _already_imported(text_digest, actor):
             return known
         own = Postmortem.objects.filter(workspace=actor.workspace)
         earlier = own.filter(locator=locator).first()
         postmortem = (
-            earlier
-            or own.filter(text_digest=_digest_of(text)).first()
-            or Postmortem(workspace=actor.workspace)
+            earlier or own.filter(text_digest=text_digest).first() or Postmortem(workspace=actor.workspace)
         )
-        postmortem.locator, postmortem.name = locator, name
+        postmortem.locator, postmortem.name, postmortem.text_digest = locator, name, text_digest
         reviewed_record = postmortem.record if postmortem.status == Postmortem.Status.REVIEWED else None
         postmortem.status = Postmortem.Status.UNREVIEWED
         _store_reading(postmortem, text, reading, actor)
@@ -78,8 +81,8 @@ def import_postmortem(origin: Origin, text: str, *, actor: Actor) -> tuple[Postm
     return postmortem, "changed" if earlier else "new"
 
 
-def _already_imported(text: str, actor: Actor) -> tuple[Postmortem, Imported] | None:
-    same = Postmortem.objects.filter(workspace=actor.workspace, text_digest=_digest_of(text))
+def _already_imported(text_digest: str, actor: Actor) -> tuple[Postmortem, Imported] | None:
+    same = Postmortem.objects.filter(workspace=actor.workspace, text_digest=text_digest)
     if found := same.exclude(source=None).select_related("source").first():
         return found, "retracted" if found.is_retracted else "unchanged"
     return None
@@ -93,7 +96,7 @@ def _store_reading(postmortem: Postmortem, text: str, reading: Reading, actor: A
     postmortem.record, postmortem.read_as = carry_over(
         postmortem.reading, postmortem.record, postmortem.read_as, read, text
     )
-    postmortem.text, postmortem.text_digest, postmortem.reading = text, _digest_of(text), read
+    postmortem.text, postmortem.reading = text, read
     postmortem.doubt, postmortem.notes, postmortem.second_reading = reading.doubt, list(reading.notes), None
     postmortem.added_by, postmortem.updated_at = actor.name, timezone.now()
     postmortem.save()
