@@ -10,7 +10,7 @@ from incidents.reasoning import recorded_advice
 from ledger.forensics.changes import Change, decisions_of
 from ledger.forensics.exposure import Exposure, exposure_of
 from ledger.forensics.probing import Prober, first_action, state_read_by
-from ledger.forensics.testimony import cited_keys
+from ledger.forensics.witnesses import cited_keys
 from ledger.models.decisions import Decision
 from memory.models.store import Memory, Source
 

@@ -13,6 +13,8 @@ from memory.models.store import Memory, Write
 from memory.rules import STATED
 from memory.state import State
 
+MAX_HINTS = 3
+
 
 @dataclass(frozen=True)
 class Flip:
@@ -26,11 +28,19 @@ def find_flip(analysis: Analysis, action: str, prober: Prober, hints: Iterable[i
     state = state_read_by(analysis)
     revisions = [0, *_revisions_that_count(state)]
 
-    def action_at(place: int) -> str:
-        return first_action(prober.advice(analysis, replace(state, revision=revisions[place])))
+    def action_at(place: int, rough: bool = False) -> str:
+        return first_action(prober.advice(analysis, replace(state, revision=revisions[place]), rough=rough))
 
-    places = [bisect_left(revisions, revision) for revision in hints]
-    place = latest_flip(len(revisions) - 1, lambda at: action_at(at) == action, places)
+    last = len(revisions) - 1
+    places = sorted({bisect_left(revisions, revision) for revision in hints})[-MAX_HINTS:]
+    # Refitting is most of a probe's cost. With models from both sides of each hint, the rest can be rough.
+    for hint in places:
+        if 0 < hint <= last:
+            action_at(hint - 1)
+            action_at(hint)
+    place = latest_flip(last, lambda at: action_at(at, rough=True) == action, places)
+    if place is None or action_at(place) != action or action_at(place - 1) == action:
+        place = latest_flip(last, lambda at: action_at(at) == action, places)
     if place is None:
         return None
     writes = Write.objects.filter(workspace=state.workspace).select_related("source")

@@ -8,8 +8,11 @@ from dataclasses import replace
 from uuid import UUID
 
 from causalops.engine.advice import Advice
+from causalops.engine.branches import COUNTED_SHARE
 from causalops.engine.history import History
 from causalops.engine.model import Model
+from causalops.engine.query import Query, read
+from causalops.engine.reasoning import reason
 from causalops.engine.values import Case, Context, Recall, Rule
 from causalops.models.workspaces import Workspace
 from causalops.plain import from_data
@@ -35,6 +38,15 @@ def first_action(advice: Advice) -> str:
     return advice.branches[0].action
 
 
+def kin_in(inputs: Inputs) -> tuple[Query, set[str]]:
+    """The incident as the engine read it, and every past one that counted. Advice cites only a few of them."""
+    history, model = inputs.history.updated(removed=[inputs.incident.key]), inputs.model or Model()
+    query = read(inputs.incident, history, model, inputs.context)
+    belief = reason(query, history, model, inputs.context)
+    counted = (member for member, say in belief.bearing if say >= COUNTED_SHARE * belief.bearing[0][1])
+    return query, {member.key for member in (*counted, *belief.forbidding)}
+
+
 class Prober:
     """Moves one snapshot from state to state, so a probe reads only what differs from the last."""
 
@@ -49,23 +61,29 @@ class Prober:
         if known := self._answers.get((analysis.pk, state)):
             return known
         advice = self.advice_in(from_data(Context, analysis.context), analysis, state, rough=rough)
-        if not rough:
+        if not rough or state in self._models:
             self._answers[analysis.pk, state] = advice
         return advice
 
     def advice_in(self, context: Context, analysis: Analysis, state: State, *, rough: bool = False) -> Advice:
         """`context` gives the time, the services and the team's actions."""
         self.probes += 1
+        return self._inputs(context, analysis, state, rough=rough).advice()
+
+    def _inputs(self, context: Context, analysis: Analysis, state: State, *, rough: bool) -> Inputs:
         incident = from_data(Case, analysis.case)
         if analysis.mode == Analysis.Mode.OFF:
-            return Inputs(incident, History(), None, replace(context, recall=Recall(), rules=())).advice()
+            return Inputs(incident, History(), None, replace(context, recall=Recall(), rules=()))
         snapshot = self.snapshot(state)
         context = replace(
             context,
             recall=builtin_recall(snapshot, incident) if analysis.mode == Analysis.Mode.ON else Recall(),
             rules=_stated_rules(snapshot),
         )
-        return Inputs(incident, snapshot.history, self._model(snapshot, context.now, rough), context).advice()
+        return Inputs(incident, snapshot.history, self._model(snapshot, context.now, rough), context)
+
+    def kin(self, analysis: Analysis, state: State) -> set[str]:
+        return kin_in(self._inputs(from_data(Context, analysis.context), analysis, state, rough=False))[1]
 
     def snapshot(self, state: State) -> Snapshot:
         self._snapshot = self._snapshot.moved_to(state)

@@ -3,25 +3,19 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from uuid import UUID
 
 from causalops.engine.advice import Advice, Branch
 from incidents.models.analyses import Analysis
-from incidents.reasoning import recorded_advice
+from incidents.reasoning import recorded_advice, recorded_inputs
+from ledger.forensics.directives import recorded_bans, stated_rules
 from ledger.forensics.flips import Flip, find_flip
-from ledger.forensics.probing import Prober, first_action, state_read_by
-from ledger.forensics.testimony import (
-    MIN_INCIDENTS,
-    Dispute,
-    Witness,
-    cited_keys,
-    signs_of,
-    tally,
-    witnesses,
-    worked_in,
-)
+from ledger.forensics.probing import Prober, first_action, kin_in, state_read_by
+from ledger.forensics.testimony import MIN_INCIDENTS, Dispute
+from ledger.forensics.witnesses import Witness, cited_keys, signs_of, tally, witnesses, worked_in
 from memory.cases import RecordData
-from memory.models.store import Memory, Source, Write
+from memory.models.store import Source, Write
 from memory.upkeep.derived import derived_from
 
 MAX_SUSPECTS = 5
@@ -29,6 +23,7 @@ MAX_RULE_SUSPECTS = 4
 # Sources that tell the same untruth cover for each other, so up to this many are left out together.
 MAX_ACCOMPLICES = 3
 MAX_RIVALS = 3
+MIN_PROVEN_CHANCE = 0.4
 
 
 @dataclass(frozen=True)
@@ -49,15 +44,6 @@ class Finding:
     flip: Flip | None
 
 
-@dataclass(frozen=True)
-class _StatedRule:
-    id: UUID
-    source_id: UUID
-    revision: int
-    action: str
-    not_when: Sequence[str]
-
-
 class Inquiry:
     """Into one analysis whose first branch did not work. `attempts` are all those of its incident."""
 
@@ -65,7 +51,18 @@ class Inquiry:
         self._analysis, self._attempts, self._prober = analysis, attempts, prober
         self._state, self._advice = state_read_by(analysis), recorded_advice(analysis)
         self._wrong = self._advice.branches[0]
-        self._rules = self._rules_at_work()
+        inputs = recorded_inputs(analysis)
+        query, kin = kin_in(inputs)
+        self._kin = kin | cited_keys(self._advice)
+        said = (
+            *stated_rules(query, inputs.context, self._state),
+            *recorded_bans(query, self._witnesses(self._kin)),
+        )
+        # What ruled out a rival, then what advised the first branch; the newest first.
+        self._directives = sorted(
+            (one for one in said if bool(one.bans) != (one.action == self._wrong.action)),
+            key=lambda one: (not one.bans, -one.revision),
+        )
 
     def finding(self) -> Finding | None:
         """Of several sources at fault, it names the one whose write turned the advice last."""
@@ -91,129 +88,138 @@ class Inquiry:
 
     def _relayers(self, accused: set[UUID]) -> set[UUID]:
         """Those who only accepted a rule that was learned from one of the accused."""
-        if not self._rules:
+        if not any(one.rule_id for one in self._directives):
             return set()
         sources = Source.objects.filter(pk__in=accused)
         derived = {memory.public_id for source in sources for memory in derived_from(source, self._state)}
-        return {rule.source_id for rule in self._rules if rule.id in derived}
+        return {one.source_id for one in self._directives if one.rule_id in derived}
 
     def _suspects(self) -> list[UUID]:
         """Whoever wrote a rule that bore on the advice, then whoever did most to favour the first branch."""
-        banning = {key for branch in self._advice.branches for key in _keys_that_ban(branch)}
-        by_rule = [rule.source_id for rule in self._rules]
-        by_rule += [witness.source_id for witness in self._witnesses(banning)]
-        backers = self._backers(self._advice).most_common(MAX_SUSPECTS)
+        by_rule = [one.source_id for one in self._directives]
+        backers = self._backers(self._kin).most_common(MAX_SUSPECTS)
         # Each costs a refit, and one incident among many successes cannot have decided the matter.
         is_thin = self._wrong.counts.success <= MAX_SUSPECTS
         by_record = [source for source, backing in backers if is_thin or backing > MIN_INCIDENTS]
         return list(dict.fromkeys([*list(dict.fromkeys(by_rule))[:MAX_RULE_SUSPECTS], *by_record]))
 
-    def _backers(self, advice: Advice, excluded: Collection[UUID] = ()) -> Counter[UUID]:
+    def _backers(self, keys: set[str], excluded: Collection[UUID] = ()) -> Counter[UUID]:
         """Each source's successes of the first branch, and its failures of the rival that it hurt most."""
         told: dict[UUID, list[Witness]] = {}
-        for witness in self._witnesses(cited_keys(advice)):
+        for witness in self._witnesses(keys):
             if witness.source_id not in excluded:
                 told.setdefault(witness.source_id, []).append(witness)
         backing: Counter[UUID] = Counter()
         for source, own in told.items():
-            rivals = (tally(own, branch.action) for branch in advice.branches[1:])
-            harm = max(seen.tried - 2 * seen.worked for seen in rivals)
+            actions = {attempt["action"] for one in own for attempt in one.attempts} - {self._wrong.action}
+            rivals = (tally(own, action) for action in actions)
+            harm = max((seen.tried - 2 * seen.worked for seen in rivals), default=0)
             backing[source] = tally(own, self._wrong.action).worked + max(harm, 0)
         return +backing
 
     def _joint_charges(self) -> list[Charge]:
+        found = (self._charges(group) for group in self._possible_accomplices() if len(group) > 1)
+        return next(filter(None, found), [])
+
+    def _possible_accomplices(self) -> Iterator[set[UUID]]:
+        """Single incidents are never grouped by what they say: any mixed record splits into two camps."""
+        for action in dict.fromkeys(one.action for one in self._directives):
+            yield {one.source_id for one in self._directives if one.action == action}
+        yield self._strongest_backers()
+        yield self._from_one_folder()
+
+    def _strongest_backers(self) -> set[UUID]:
         group: set[UUID] = set()
-        advice = self._advice
-        while len(group) < MAX_ACCOMPLICES and first_action(advice) == self._wrong.action:
-            backers = self._backers(advice, group).most_common(1)
+        keys = self._kin
+        while len(group) < MAX_ACCOMPLICES:
+            backers = self._backers(keys, group).most_common(1)
             if not backers or backers[0][1] <= MIN_INCIDENTS:
-                return []
+                break
             group.add(backers[0][0])
-            advice = self._prober.advice(self._analysis, self._state.without(group))
-        return self._charges(group) if len(group) > 1 else []
+            state = self._state.without(group)
+            if first_action(self._prober.advice(self._analysis, state)) != self._wrong.action:
+                return group
+            keys = self._prober.kin(self._analysis, state)
+        return set()
+
+    def _from_one_folder(self) -> set[UUID]:
+        """Each file of an imported folder is a source. These are the ones that bear on the first branch."""
+        backers = self._backers(self._kin)
+        told = {
+            one.source_id for one in self._witnesses(self._kin) if one.worked(self._wrong.action) is False
+        }
+        files = Source.objects.filter(pk__in={*backers, *told}, locator__startswith="file:")
+        folders: dict[PurePath, set[UUID]] = {}
+        for pk, locator in files.order_by("locator").values_list("pk", "locator"):
+            folders.setdefault(PurePath(locator).parent, set()).add(pk)
+        return max(folders.values(), key=lambda group: sum(backers[pk] for pk in group), default=set())
 
     def _charges(self, group: Collection[UUID]) -> list[Charge]:
         """One for each of the group, or none unless all are contradicted and the advice is better without them."""
-        without = self._prober.advice(self._analysis, self._state.without(group))
-        better = self._better_branch(without)
-        if better is None:
+        state = self._state.without(group)
+        without = self._prober.advice(self._analysis, state)
+        better = without.branches[0]
+        if not self._is_better(better):
             return []
-        rivals = [b for b in without.branches if b.action != self._wrong.action][:MAX_RIVALS]
-        actions = [branch.action for branch in (self._wrong, *rivals)]
-        keys = cited_keys(self._advice, actions) | cited_keys(without, actions)
-        for member in group if len(group) > 1 else ():
+        keys = self._kin | self._prober.kin(self._analysis, state)
+        for member in group if 1 < len(group) <= MAX_ACCOMPLICES else ():
             # One accomplice can crowd another out of the evidence.
-            alone = self._prober.advice(self._analysis, self._state.without(set(group) - {member}))
-            keys |= cited_keys(alone, actions)
+            keys |= self._prober.kin(self._analysis, self._state.without(set(group) - {member}))
         told = self._witnesses(keys)
-        rest = [witness for witness in told if witness.source_id not in group]
-        dispute = Dispute(self._wrong, rivals, rest, signs_of(self._analysis.case), self._attempts)
+        dispute = Dispute(
+            wrong=self._wrong,
+            rivals=[branch for branch in without.branches if branch.action != self._wrong.action][
+                :MAX_RIVALS
+            ],
+            is_better_proven=self._is_proven(without),
+            rest=[witness for witness in told if witness.source_id not in group],
+            signs=signs_of(self._analysis.case),
+            attempts=self._attempts,
+        )
+        accused = [witness for witness in told if witness.source_id in group]
         charges = []
         for source in sorted(group):
-            own = [witness for witness in told if witness.source_id == source]
-            grounds = [(text, revision) for text, revision in self._grounds(source, own, dispute) if text]
+            grounds = [(text, revision) for text, revision in self._grounds(source, accused, dispute) if text]
             if not grounds:
                 return []
             text, revision = " ".join(dict.fromkeys(text for text, _ in grounds)), max(r for _, r in grounds)
             charges.append(Charge(source, revision, text, better, frozenset(group)))
         return charges
 
-    def _better_branch(self, without: Advice) -> Branch | None:
-        """Advice with successes behind it, and no caution against it, is better than advice that failed."""
-        first = without.branches[0]
-        has_worked_here = worked_in(self._attempts, first.action) is True
-        is_cautioned = any(rule.applies and rule.origin != "learned" for rule in first.not_when)
-        is_better = (
-            without.recommended is not None
-            and first.action != self._wrong.action
-            and first.counts.success + has_worked_here >= MIN_INCIDENTS
+    def _is_better(self, branch: Branch) -> bool:
+        """Advice with a success behind it, and no caution against it, is better than advice that failed."""
+        has_worked_here = worked_in(self._attempts, branch.action) is True
+        is_cautioned = any(rule.applies and rule.origin != "learned" for rule in branch.not_when)
+        return (
+            branch.action != self._wrong.action
+            and branch.counts.success > 0
             and (has_worked_here or not is_cautioned)
         )
-        return first if is_better else None
+
+    def _is_proven(self, advice: Advice) -> bool:
+        first = advice.branches[0]
+        tonight = worked_in(self._attempts, first.action)
+        is_advised = advice.recommended is not None and (tonight or first.p_success >= MIN_PROVEN_CHANCE)
+        return (
+            bool(is_advised)
+            and tonight is not False
+            and first.counts.success + bool(tonight) >= MIN_INCIDENTS
+        )
 
     def _grounds(
-        self, source: UUID, own: Sequence[Witness], dispute: Dispute
+        self, source: UUID, accused: Sequence[Witness], dispute: Dispute
     ) -> Iterator[tuple[str | None, int]]:
-        bans = {ban for b in self._advice.branches if b.action == dispute.better.action for ban in _bans(b)}
-        if own:
-            yield dispute.against_records(own), max(witness.revision for witness in own)
-        for witness in own:
-            for told in witness.record.get("interventions", ()):
-                if told["action"] == dispute.better.action:
-                    for condition in sorted(bans.intersection(told.get("not_when", ()))):
-                        yield dispute.against_ban(condition), witness.revision
-        for rule in (rule for rule in self._rules if rule.source_id == source):
-            if rule.action == self._wrong.action:
-                yield dispute.against_praise(), rule.revision
-            elif rule.action == dispute.better.action:
-                for condition in sorted(bans.intersection(rule.not_when)):
-                    yield dispute.against_ban(condition), rule.revision
-
-    def _rules_at_work(self) -> list[_StatedRule]:
-        """Stated rules that ruled out a rival or advised the first branch; bans first, then the newest."""
-        bans = {branch.action: _bans(branch) for branch in self._advice.branches[1:]}
-        rules = {
-            rule["id"]: rule
-            for rule in self._analysis.context["rules"]
-            if bans.get(rule["action"], set()).intersection(rule["not_when"])
-            or (rule["action"] == self._wrong.action and (rule["when"] or not rule["not_when"]))
-        }
-        rows = Memory.objects.filter(workspace=self._state.workspace, public_id__in=rules)
-        found = [
-            _StatedRule(pk, source, revision or 0, rules[str(pk)]["action"], rules[str(pk)]["not_when"])
-            for pk, source, revision in rows.values_list("public_id", "write__source", "write__revision")
-        ]
-        return sorted(found, key=lambda rule: (rule.action == self._wrong.action, -rule.revision))
+        if own := [witness for witness in accused if witness.source_id == source]:
+            text = dispute.against_records(own)
+            if not text and len(own) < len(accused) and dispute.is_at_odds(own):
+                # Several small sources can be too slight to judge one by one.
+                text = dispute.against_records(accused)
+            yield text, max(witness.revision for witness in own)
+        for said in (one for one in self._directives if one.source_id == source):
+            if not said.bans:
+                yield dispute.against_praise(), said.revision
+            elif said.action == dispute.better.action:
+                yield from ((dispute.against_ban(condition), said.revision) for condition in said.bans)
 
     def _witnesses(self, keys: set[str]) -> list[Witness]:
         return witnesses(self._state, keys - {self._analysis.case["key"]})
-
-
-def _bans(branch: Branch) -> set[str]:
-    return {rule.condition for rule in branch.not_when if rule.applies and rule.origin == "stated"}
-
-
-def _keys_that_ban(branch: Branch) -> set[str]:
-    return {
-        key for rule in branch.not_when if rule.applies and rule.origin == "stated" for key in rule.support
-    }

@@ -1,65 +1,38 @@
-"""What each source says about incidents like this one, and whether the rest of memory contradicts it."""
+"""Whether the outcome and the rest of memory contradict what one source says."""
 
 import math
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
-from uuid import UUID
+from itertools import compress
 
-from causalops.engine import terms
-from causalops.engine.advice import Advice, Branch
-from causalops.engine.profile import OUTCOMES
+from causalops.engine.advice import Branch
+from causalops.engine.wording import counted, listed
+from ledger.forensics.kinds import contrast, without_copies
+from ledger.forensics.tallies import Tally, log_odds_of_differing
+from ledger.forensics.witnesses import Witness, tally, worked_in
 from memory.cases import RecordData
-from memory.models.store import Memory
-from memory.state import State
 
-# A contradiction needs this gap between two rates of success, and these odds that the rates really differ.
+# A contradiction needs this gap between two rates, and these odds that the rates really differ.
 MIN_RATE_GAP = 0.35
 MIN_ODDS = 8.0
+# Where the other advice, or the evidence against the source, is slight.
+MIN_ODDS_IF_DOUBTFUL = 50.0
+# A source that outnumbers the dissent this many times leaves it slight.
+OUTNUMBERING = 4
 # One incident against another is no contradiction.
 MIN_INCIDENTS = 2
-MIN_MARK_ODDS = 4.0
-TYPICAL_SHARE, RARE_SHARE = 0.7, 0.15
+# Two sources may simply have different habits. Several that never use one's fix say more than that.
+MIN_SOURCES_AGAINST_A_HABIT = 3
+MAX_RATE_OF_BAD_PRAISE = 0.3
 
 
 @dataclass(frozen=True)
-class Witness:
-    """One source's account of one incident."""
+class _Claim:
+    """Something that a source says, and the incidents that say otherwise, if it is at odds with them."""
 
-    key: str
-    source_id: UUID
-    revision: int
-    record: RecordData
-
-    @cached_property
-    def signs(self) -> frozenset[str]:
-        return signs_of(self.record, self.record.get("interventions", ()))
-
-    def worked(self, action: str) -> bool | None:
-        """None if it does not say. Trying twice in one night is one observation."""
-        return worked_in(self.record.get("interventions", ()), action)
-
-
-class Tally(NamedTuple):
-    worked: int = 0
-    tried: int = 0
-
-    @classmethod
-    def of(cls, results: Iterable[bool | None]) -> "Tally":
-        known = [result for result in results if result is not None]
-        return cls(sum(known), len(known))
-
-    @property
-    def rate(self) -> float:
-        return self.worked / self.tried if self.tried else math.nan
-
-    def plus(self, other: "Tally") -> "Tally":
-        return Tally(self.worked + other.worked, self.tried + other.tried)
-
-    def __str__(self) -> str:
-        return f"{self.worked} of {self.tried}"
+    words: str
+    log_odds: float
+    dissent: Sequence[Witness]
 
 
 @dataclass(frozen=True)
@@ -69,6 +42,8 @@ class Dispute:
     wrong: Branch
     # The best of the others, best first.
     rivals: Sequence[Branch]
+    # Whether the best is recommended, on a record of its own.
+    is_better_proven: bool
     rest: Sequence[Witness]
     # The incident's own signs, and every attempt made in it, before or after the advice.
     signs: frozenset[str]
@@ -80,36 +55,40 @@ class Dispute:
 
     def against_records(self, own: Sequence[Witness]) -> str | None:
         """The contradiction in words, if the records make the wrong branch look better or a rival worse."""
-        claims, odds, dissent = [], 1.0, set()
-        for branch, flatters in ((self.wrong, True), *((rival, False) for rival in self.rivals)):
-            said, rest = (tally(group, branch.action) for group in (own, self.rest))
-            here = _odds_of_differing(said, rest.plus(Tally.of([worked_in(self.attempts, branch.action)])))
-            is_at_odds = (said.rate - rest.rate) * (1 if flatters else -1) >= MIN_RATE_GAP
-            # Agreeing about a long shot does not excuse a source.
-            odds *= here if is_at_odds or branch in (self.wrong, self.better) else 1
-            if is_at_odds:
-                dissent |= {other.key for other in self.rest if other.worked(branch.action) is (not flatters)}
-                claims.append(
-                    f"It says “{branch.label}” worked in {said} incidents; the rest of memory says {rest}."
-                )
-        others = [other for other in self.rest if other.key in dissent]
-        is_enough = claims and odds >= MIN_ODDS and len(dissent) + self._confirmed >= MIN_INCIDENTS
-        return " ".join(claims) if is_enough and not self._is_another_kind(own, others) else None
+        own = [one for one in own if any(one.worked(branch.action) is not None for branch in self._branches)]
+        rates = [self._rate_claim(own, branch) for branch in self._branches]
+        # Agreeing about a long shot does not excuse a source.
+        agreement = sum(min(claim.log_odds, 0) for claim in rates[:2] if not claim.dissent)
+        is_same_kind = self._same_kind(own, [claim.dissent for claim in rates])
+        for claims in (list(compress(rates, is_same_kind)), self._fix_claims(own)):
+            if claims and agreement + sum(claim.log_odds for claim in claims) >= self._bar(own, claims):
+                return " ".join(claim.words for claim in claims)
+        return None
+
+    def is_at_odds(self, own: Sequence[Witness]) -> bool:
+        """However slightly."""
+        return any(self._rate_claim(own, branch).dissent for branch in self._branches)
 
     def against_ban(self, condition: str) -> str | None:
         """Only successes under that very condition contradict "not when"."""
-        term = terms.term(condition)
-        under = tally([other for other in self.rest if term in other.signs], self.better.action)
-        if under.rate > 0.5 and under.worked + self._confirmed >= MIN_INCIDENTS:
-            return (
-                f"It rules out “{self.better.label}” when “{condition}” holds; "
-                f"the rest of memory says that it then worked {under} times."
-            )
-        return None
+        action = self.better.action
+        under = tally([other for other in self.rest if other.shows(condition)], action)
+        with_tonight, usual = under.plus(self._tonight(action)), tally(self.rest, action)
+        is_enough = with_tonight.worked >= MIN_INCIDENTS or (
+            with_tonight.rate == 1 and usual.worked >= MIN_INCIDENTS
+        )
+        if not is_enough or with_tonight.rate < 0.5:
+            return None
+        ban = f"It rules out “{self.better.label}” when “{condition}” holds"
+        if under.worked:
+            return f"{ban}; the rest of memory says that it then worked {under} times."
+        return f"{ban}; yet that fixed this incident, and worked in {usual} others."
 
     def against_praise(self) -> str | None:
         rest = tally(self.rest, self.wrong.action)
-        if rest.tried + self._confirmed >= MIN_INCIDENTS and 1 - rest.rate >= TYPICAL_SHARE:
+        with_tonight = rest.plus(self._tonight(self.wrong.action))
+        is_enough = rest.tried + self._confirmed >= MIN_INCIDENTS or (rest.tried and self.is_better_proven)
+        if is_enough and with_tonight.rate <= MAX_RATE_OF_BAD_PRAISE:
             return f"Its rule advises “{self.wrong.label}”; the rest of memory says that worked {rest} times."
         return None
 
@@ -117,68 +96,67 @@ class Dispute:
     def _confirmed(self) -> bool:
         return worked_in(self.attempts, self.better.action) is True
 
-    def _is_another_kind(self, own: Sequence[Witness], dissent: Sequence[Witness]) -> bool:
-        """Look-alikes have different fixes, and both sides are right. Each then has a mark that the other lacks."""
-        ours, theirs = _marks(own, dissent), _marks(dissent, own)
-        if _varies(own):
-            return bool(ours and theirs)
-        # Copies of one record have marks by accident, where real incidents vary.
-        is_copied = len(own) > MIN_INCIDENTS and _varies(dissent)
-        return bool(ours & self.signs and theirs - self.signs) and not is_copied and not self._confirmed
+    def _tonight(self, action: str) -> Tally:
+        return Tally.of([worked_in(self.attempts, action)])
 
+    @property
+    def _branches(self) -> tuple[Branch, ...]:
+        return self.wrong, *self.rivals
 
-def witnesses(state: State, keys: Collection[str]) -> list[Witness]:
-    accounts = state.live().filter(form=Memory.Form.CASE, incident_key__in=keys, write__trust__gt=0)
-    rows = accounts.order_by("pk").values_list("incident_key", "write__source", "write__revision", "data")
-    return [Witness(key, source, revision or 0, record) for key, source, revision, record in rows]
+    def _rate_claim(self, own: Sequence[Witness], branch: Branch) -> _Claim:
+        said, rest = (tally(group, branch.action) for group in (own, self.rest))
+        flatters, with_tonight = branch is self.wrong, rest.plus(self._tonight(branch.action))
+        is_at_odds = (said.rate - with_tonight.rate) * (1 if flatters else -1) >= MIN_RATE_GAP
+        return _Claim(
+            f"It says “{branch.label}” worked in {said} incidents; the rest of memory says {rest}.",
+            log_odds_of_differing(said, with_tonight),
+            [other for other in self.rest if is_at_odds and other.worked(branch.action) is (not flatters)],
+        )
 
+    def _fix_claims(self, own: Sequence[Witness]) -> list[_Claim]:
+        """Invented successes of an action that others seldom try are contradicted by what did fix theirs."""
+        action, said = self.wrong.action, tally(own, self.wrong.action)
+        tried = tally(self.rest, action)
+        if said.worked < MIN_INCIDENTS or tried.plus(self._tonight(action)).rate > MAX_RATE_OF_BAD_PRAISE:
+            return []
+        fixed = [[one for one in self.rest if one.worked(rival.action)] for rival in self.rivals]
+        fixes = list(compress(zip(self.rivals, fixed, strict=True), self._same_kind(own, fixed)))
+        dissent = list(dict.fromkeys(one for _, group in fixes for one in group if not one.worked(action)))
+        ours = Tally(said.worked, sum(any(one.worked(b.action) for b in self._branches) for one in own))
+        theirs = Tally(tried.worked, tried.worked + len(dissent))
+        is_more_than_habit = (
+            tried.tried
+            or any(worked_in(self.attempts, rival.action) for rival, _ in fixes)
+            or len({one.source_id for one in dissent}) >= MIN_SOURCES_AGAINST_A_HABIT
+        )
+        if not dissent or not is_more_than_habit or ours.rate - theirs.rate < MIN_RATE_GAP:
+            return []
+        instead = listed([f"“{rival.label}” fixed {len(group)}" for rival, group in fixes])
+        words = (
+            f"It says “{self.wrong.label}” fixed {counted(said.worked, 'such incident')}; "
+            f"in the rest of memory that fixed {tried.worked or 'none'}, while {instead}."
+        )
+        return [_Claim(words, log_odds_of_differing(ours, theirs), dissent)]
 
-def cited_keys(advice: Advice, actions: Collection[str] = ()) -> set[str]:
-    """The incidents behind these branches, or behind all of the advice."""
-    keys = set() if actions else {past.incident for past in advice.similar}
-    for branch in advice.branches:
-        if not actions or branch.action in actions:
-            keys |= {item.incident for item in branch.evidence}
-            keys |= {key for rule in branch.not_when if rule.applies for key in rule.support}
-    return keys
+    def _bar(self, own: Sequence[Witness], claims: Sequence[_Claim]) -> float:
+        others = len({other.key for claim in claims for other in claim.dissent})
+        is_doubtful = others < MIN_INCIDENTS or len(own) >= OUTNUMBERING * others or not self.is_better_proven
+        return math.log(MIN_ODDS_IF_DOUBTFUL if is_doubtful else MIN_ODDS)
 
+    def _same_kind(self, own: Sequence[Witness], groups: Sequence[Sequence[Witness]]) -> list[bool]:
+        """A group may be too small to tell apart alone, so what holds of them all moves the bar for each."""
+        everyone = list(dict.fromkeys(other for group in groups for other in group))
+        ours = without_copies(own, self.rest)
+        bar = 2 if everyone and self._difference(ours, everyone) < 1 else 0
+        return [bool(group) and self._difference(ours, group) < bar for group in groups]
 
-def tally(group: Iterable[Witness], action: str) -> Tally:
-    return Tally.of(witness.worked(action) for witness in group)
-
-
-def worked_in(attempts: Iterable[RecordData], action: str) -> bool | None:
-    outcomes = {told["outcome"] for told in attempts if told["action"] == action}.intersection(OUTCOMES)
-    return "success" in outcomes if outcomes else None
-
-
-def signs_of(record: RecordData, attempts: Iterable[RecordData] = ()) -> frozenset[str]:
-    labels = [*record.get("symptoms", ()), *record.get("conditions", ())]
-    labels += [label for told in attempts for label in told.get("conditions", ())]
-    service = {f"service: {terms.name(record['service'])}"} if record.get("service") else set()
-    return frozenset(map(terms.term, labels)) | service
-
-
-def _varies(group: Sequence[Witness]) -> bool:
-    return len({witness.signs for witness in group}) > len(group) / 2
-
-
-def _marks(group: Sequence[Witness], others: Sequence[Witness]) -> set[str]:
-    """Signs that are common in the group and rare among the others, by more than chance."""
-    here, there = (Counter(sign for one in side for sign in one.signs) for side in (group, others))
-    seen = {sign: (Tally(here[sign], len(group)), Tally(there[sign], len(others))) for sign in here}
-    return {
-        sign
-        for sign, (ours, theirs) in seen.items()
-        if ours.rate > RARE_SHARE >= theirs.rate and _odds_of_differing(ours, theirs) >= MIN_MARK_ODDS
-    }
-
-
-def _odds_of_differing(first: Tally, second: Tally) -> float:
-    """The Bayes factor for two rates of success against one, with Jeffreys priors."""
-    return math.exp(_log_evidence(first) + _log_evidence(second) - _log_evidence(first.plus(second)))
-
-
-def _log_evidence(seen: Tally) -> float:
-    ways = math.lgamma(seen.worked + 0.5) + math.lgamma(seen.tried - seen.worked + 0.5)
-    return ways - math.lgamma(seen.tried + 1) - math.log(math.pi)
+    def _difference(self, ours: Sequence[Witness], theirs: Sequence[Witness]) -> float:
+        """How plainly the two are of different kinds, where 1 is what chance alone reaches."""
+        found = contrast(ours, theirs)
+        # A write-up that does not mention a sign has not said that it was absent.
+        lacked = frozenset() if all(one.is_prose for one in ours) else found.theirs
+        has_our_marks = bool(found.ours & self.signs)
+        # Marks explain nothing if this incident had the source's, and then behaved as the others say.
+        is_refuted = has_our_marks and self._confirmed and not lacked & self.signs
+        explains = (lacked or has_our_marks) and not is_refuted
+        return (found.log_odds if explains else min(found.log_odds, 0)) / found.log_odds_by_chance
