@@ -13,7 +13,7 @@ import numpy as np
 
 from causalops.engine import terms
 from ledger.forensics.tallies import UNKNOWN, Prior, Tally
-from ledger.forensics.witnesses import Witness
+from ledger.forensics.witnesses import SERVICE, Witness
 
 RARE: Prior = (0.4, 12.0)
 COMMON: Prior = (2.0, 1.0)
@@ -35,9 +35,12 @@ class Contrast:
 
 def contrast(ours: Sequence[Witness], theirs: Sequence[Witness]) -> Contrast:
     here, there = (Counter(sign for one in side for sign in one.signs) for side in (ours, theirs))
+    # What holds on several services is not particular to any.
+    spans_services = sum(sign.startswith(SERVICE) for sign in there) > 1
     seen = {
         sign: (Tally(here[sign], len(ours)), Tally(there[sign], len(theirs)))
         for sign in sorted(here.keys() | there.keys())
+        if not (spans_services and sign.startswith(SERVICE))
     }
     chance = min(MAX_MARK_CHANCE, EXPECTED_MARKS / max(len(seen), 1))
     odds = {sign: _log_odds_of_mark(*pair) for sign, pair in seen.items() if pair[0].rate != pair[1].rate}

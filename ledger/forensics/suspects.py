@@ -77,7 +77,7 @@ class Inquiry:
         if flip:
             turned, accused = flip.write.source_id, {charge.source_id for charge in charges}
             if turned not in accused | relayers and flip.write.operation != "retract":
-                charges += self._charges({turned}) or self._charges({turned, *accused})
+                charges += self._charges({turned}) or self._charges({turned, *accused}, each_alone=True)
             for charge in charges:
                 if charge.source_id == turned:
                     return Finding(charge, flip.write, flip)
@@ -154,7 +154,7 @@ class Inquiry:
             folders.setdefault(PurePath(locator).parent, set()).add(pk)
         return max(folders.values(), key=lambda group: sum(backers[pk] for pk in group), default=set())
 
-    def _charges(self, group: Collection[UUID]) -> list[Charge]:
+    def _charges(self, group: Collection[UUID], *, each_alone: bool = False) -> list[Charge]:
         """One for each of the group, or none unless all are contradicted and the advice is better without them."""
         state = self._state.without(group)
         without = self._prober.advice(self._analysis, state)
@@ -179,7 +179,8 @@ class Inquiry:
         accused = [witness for witness in told if witness.source_id in group]
         charges = []
         for source in sorted(group):
-            grounds = [(text, revision) for text, revision in self._grounds(source, accused, dispute) if text]
+            found = self._grounds(source, [] if each_alone else accused, told, dispute)
+            grounds = [(text, revision) for text, revision in found if text]
             if not grounds:
                 return []
             text, revision = " ".join(dict.fromkeys(text for text, _ in grounds)), max(r for _, r in grounds)
@@ -207,9 +208,9 @@ class Inquiry:
         )
 
     def _grounds(
-        self, source: UUID, accused: Sequence[Witness], dispute: Dispute
+        self, source: UUID, accused: Sequence[Witness], told: Sequence[Witness], dispute: Dispute
     ) -> Iterator[tuple[str | None, int]]:
-        if own := [witness for witness in accused if witness.source_id == source]:
+        if own := [witness for witness in told if witness.source_id == source]:
             text = dispute.against_records(own)
             if not text and len(own) < len(accused) and dispute.is_at_odds(own):
                 # Several small sources can be too slight to judge one by one.

@@ -1,7 +1,7 @@
 """Whether the outcome and the rest of memory contradict what one source says."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -61,7 +61,9 @@ class Dispute:
         agreement = sum(min(claim.log_odds, 0) for claim in rates[:2] if not claim.dissent)
         is_same_kind = self._same_kind(own, [claim.dissent for claim in rates])
         for claims in (list(compress(rates, is_same_kind)), self._fix_claims(own)):
-            if claims and agreement + sum(claim.log_odds for claim in claims) >= self._bar(own, claims):
+            dissent = {other for claim in claims for other in claim.dissent}
+            log_odds = agreement + sum(claim.log_odds for claim in claims)
+            if dissent and log_odds >= self._bar(own, dissent) and self._is_corroborated(own, dissent):
                 return " ".join(claim.words for claim in claims)
         return None
 
@@ -138,10 +140,20 @@ class Dispute:
         )
         return [_Claim(words, log_odds_of_differing(ours, theirs), dissent)]
 
-    def _bar(self, own: Sequence[Witness], claims: Sequence[_Claim]) -> float:
-        others = len({other.key for claim in claims for other in claim.dissent})
-        is_doubtful = others < MIN_INCIDENTS or len(own) >= OUTNUMBERING * others or not self.is_better_proven
-        return math.log(MIN_ODDS_IF_DOUBTFUL if is_doubtful else MIN_ODDS)
+    def _bar(self, own: Sequence[Witness], dissent: Collection[Witness]) -> float:
+        is_slight = len(dissent) < MIN_INCIDENTS or len(own) >= OUTNUMBERING * len(dissent)
+        return math.log(MIN_ODDS if self.is_better_proven and not is_slight else MIN_ODDS_IF_DOUBTFUL)
+
+    def _is_corroborated(self, own: Sequence[Witness], dissent: Collection[Witness]) -> bool:
+        """Of two sources that disagree, one miss does not show that the earlier is the false one."""
+        others = {*dissent, *(other for other in self.rest if other.worked(self.better.action))}
+        incidents = len({other.key for other in others})
+        since, trust = min(one.revision for one in own), max(one.trust for one in own)
+        senior = sum(other.revision < since or other.trust > trust for other in others)
+        if 2 * senior >= len(others):
+            return incidents + self._confirmed >= MIN_INCIDENTS
+        is_weighty = len({other.source_id for other in others}) > 1 or incidents >= OUTNUMBERING * len(own)
+        return incidents >= MIN_INCIDENTS if self._confirmed else incidents > MIN_INCIDENTS and is_weighty
 
     def _same_kind(self, own: Sequence[Witness], groups: Sequence[Sequence[Witness]]) -> list[bool]:
         """A group may be too small to tell apart alone, so what holds of them all moves the bar for each."""

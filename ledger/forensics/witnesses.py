@@ -13,6 +13,8 @@ from memory.cases import RecordData
 from memory.models.store import Channel, Memory
 from memory.state import State
 
+SERVICE = "service:"
+
 
 @dataclass(frozen=True, eq=False)
 class Witness:
@@ -21,6 +23,7 @@ class Witness:
     key: str
     source_id: UUID
     revision: int
+    trust: float
     record: RecordData
     # Its tags were read from a write-up.
     is_prose: bool
@@ -47,11 +50,11 @@ class Witness:
 def witnesses(state: State, keys: Collection[str]) -> list[Witness]:
     accounts = state.live().filter(form=Memory.Form.CASE, incident_key__in=keys, write__trust__gt=0)
     rows = accounts.order_by("pk").values_list(
-        "incident_key", "write__source", "write__revision", "data", "write__source__channel"
+        "incident_key", "write__source", "write__revision", "write__trust", "data", "write__source__channel"
     )
     return [
-        Witness(key, source, revision or 0, record, channel == Channel.POSTMORTEM)
-        for key, source, revision, record, channel in rows
+        Witness(key, source, revision or 0, trust, record, channel == Channel.POSTMORTEM)
+        for key, source, revision, trust, record, channel in rows
     ]
 
 
@@ -76,7 +79,7 @@ def signs_of(record: RecordData, attempts: Iterable[RecordData] = ()) -> frozens
     """What could be seen at the time. A record with no tags has the words of its text instead."""
     labels = [*record.get("symptoms", ()), *record.get("conditions", ())]
     labels += [label for told in attempts for label in told.get("conditions", ())]
-    service = {f"service:{terms.name(record['service'])}"} if record.get("service") else set()
+    service = {f"{SERVICE}{terms.name(record['service'])}"} if record.get("service") else set()
     return frozenset(map(terms.term, labels) if labels else terms.affirmed_words(_text(record))) | service
 
 
