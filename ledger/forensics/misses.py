@@ -29,17 +29,14 @@ def judge_miss(advice: Advice, in_memory: Advice, attempts: Sequence[RecordData]
     return "bad_luck", (
         f"“{first.label}” had worked {record} times, and was given {first.p_success:.0%}. "
         "No source that led to it is contradicted by the rest of memory, and no rival had a clearly better record."
-        f"{_lone_source(first, advice)}"
+        f"{_lone_source(first)}"
     )
 
 
-def _lone_source(first: Branch, advice: Advice) -> str:
+def _lone_source(first: Branch) -> str:
     """Nothing can contradict the only source that has tried an action, and the reader should know that."""
-    tried = {item.source for item in first.evidence}
-    cited = {item.source for branch in advice.branches for item in branch.evidence}
-    if len(tried) == 1 < len(cited):
-        return f" But the attempts that it cites all come from {min(tried)}, so that source is worth a look."
-    return ""
+    sources = {item.source for item in first.evidence} - {""}
+    return f" The attempts cited for it all come from {min(sources)}." if len(sources) == 1 else ""
 
 
 def _missed_answer(first: Branch, advice: Advice, attempts: Sequence[RecordData]) -> str | None:
