@@ -79,7 +79,7 @@ def text_of(world, name):
 
 
 def settle(world):
-    """Waits until no job can still write to memory, and Hindsight has all that was written."""
+    """Waits until no job is due or running, so none can still write to memory or to Hindsight."""
 
     def is_idle():
         lines = world.client.get("/metrics").text.splitlines()
@@ -87,7 +87,6 @@ def settle(world):
 
     # The two gauges are read one after the other, so a job that starts between them escapes one reading.
     eventually(lambda: is_idle() and is_idle())
-    world.run("hindsight_sync")
 
 
 def tables_holding(world, text):
@@ -141,6 +140,7 @@ def test_it_deletes_what_is_retracted(world):
 
 def test_doctor_notices_a_lost_document_and_a_rebuild_restores_it(world):
     settle(world)
+    world.run("hindsight_sync")
     before = documents(world)
     world.bank.delete(f"/documents/{before[0]}").raise_for_status()
     assert "hindsight_sync --rebuild" in world.run("doctor", succeeds=False).stdout
@@ -159,6 +159,7 @@ def test_a_purge_leaves_the_text_nowhere_in_hindsights_database(world):
     """Last, since it replaces the bank that the others read."""
     world.client.post("/api/memories", json={"text": "Jane Zorblax owns the cart."}).raise_for_status()
     eventually(lambda: {"documents", "llm_requests"} <= tables_holding(world, "zorblax"))
+    settle(world)
 
     world.client.post("/api/purge", json={"text": "Jane Zorblax", "reason": "She asked."}).raise_for_status()
 
