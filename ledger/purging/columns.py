@@ -1,7 +1,7 @@
 """Every column that can hold text, found from the models so that a new one cannot be forgotten."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from django.apps import apps
@@ -31,16 +31,17 @@ def rows_of(model: type[Owned], workspace: Workspace) -> models.QuerySet[Any]:
     return model._base_manager.filter(workspace=workspace)
 
 
-def rows_holding(rows: models.QuerySet[Any], needles: Collection[str]) -> Iterator[tuple[Any, Values]]:
-    """The id and text columns of each row with one of the needles, which may change on the way.
+def rows_holding(
+    rows: models.QuerySet[Any], is_wanted: Callable[[str], bool]
+) -> Iterator[tuple[Any, Values]]:
+    """The id and text columns of each row that is wanted, going by all its text and JSON in lower case.
 
     The search is made here, since a database may log the statements that it is sent.
     """
     columns = text_columns(rows.model)
     as_text = [Cast(column.name, models.TextField()) for column in columns]
     for pk, *texts in rows.order_by().values_list("pk", *as_text).iterator(BATCH_ROWS) if columns else ():
-        everything = "\n".join(filter(None, texts)).lower()
-        if any(needle in everything for needle in needles):
+        if is_wanted("\n".join(filter(None, texts)).lower()):
             yield (
                 pk,
                 {column.name: _decoded(column, text) for column, text in zip(columns, texts, strict=True)},

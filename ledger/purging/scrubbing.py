@@ -8,7 +8,7 @@ from causalops.errors import InvalidInputError
 from causalops.models.workspaces import Owned, Workspace
 from ledger.purging.columns import Column, Values, strings_in, text_columns
 from ledger.purging.matching import WORD, Secret, needle_of
-from ledger.purging.traces import cut_quotes, stems_of, telling_stems
+from ledger.purging.traces import cut_quotes, root_of, stems_of, telling_stems
 from memory.models.indexes import FittedModel
 
 # A column this narrow holds a fixed word, an id or a digest.
@@ -34,8 +34,12 @@ class Scrubber:
         self._stems = stems_of(secret.text)
         self._telling = telling_stems(workspace, secret)
         self._cut_quotes = cut_quotes(workspace, secret)
-        self.needles = {secret.needle, *map(needle_of, self._cut_quotes)}
-        self.needles |= {needle_of(stem[:-1] if len(stem) > 3 else stem) for stem in self._telling}
+        self._needles = {secret.needle, *map(needle_of, self._cut_quotes)}
+        # A lone word is a whole string of JSON.
+        self._needles |= {f'"{root_of(stem)}' for stem in self._telling}
+
+    def may_change(self, lowered_row: str) -> bool:
+        return any(needle in lowered_row for needle in self._needles)
 
     def changes(self, model: type[Owned], values: Values, stand_in: str) -> Values:
         """The columns that differ once it is gone, with their new values."""

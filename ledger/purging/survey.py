@@ -37,8 +37,8 @@ def survey(workspace: Workspace, secret: Secret) -> Survey:
     found = Survey(Scrubber(workspace, secret))
     for model in searched_models():
         # A model's stems may spell the text in any order.
-        needles = [""] if model is FittedModel else found.scrubber.needles
-        for pk, values in rows_holding(rows_of(model, workspace), needles):
+        is_wanted = bool if model is FittedModel else found.scrubber.may_change
+        for pk, values in rows_holding(rows_of(model, workspace), is_wanted):
             if changes := found.scrubber.changes(model, values, _MASK):
                 found.ids[model].append(pk)
                 found.columns[model].update(changes.keys())

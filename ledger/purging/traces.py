@@ -1,5 +1,6 @@
 """What the product made of the text, in which it no longer stands whole."""
 
+import re
 from collections.abc import Collection
 
 from causalops.engine.terms import term
@@ -18,10 +19,12 @@ def stems_of(text: str) -> set[str]:
 
 def telling_stems(workspace: Workspace, secret: Secret) -> set[str]:
     """The stems of its words that the workspace uses nowhere else, so that only it can have given them."""
-    roots = {stem: _root(stem) for stem in stems_of(secret.text)}
+    roots = {stem: root_of(stem) for stem in stems_of(secret.text)}
+    # The lookbehind comes last, since a pattern that starts with plain text is searched for far faster.
+    starts = {stem: re.compile(rf"{root}(?<![a-z0-9]{root})") for stem, root in roots.items()}
     told = rows_of(Memory, workspace).exclude(write__source__channel=Channel.DERIVED)
     for rows in (told, rows_of(Incident, workspace)):
-        for _, values in rows_holding(rows, roots.values()):
+        for _, values in rows_holding(rows, lambda text: any(starts[stem].search(text) for stem in roots)):
             rest = " ".join(secret.replaced(text, " ") for _, text in strings_in(values))
             for stem in _stems_near(rest, roots.values()):
                 roots.pop(stem, None)
@@ -35,16 +38,16 @@ def cut_quotes(workspace: Workspace, secret: Secret) -> dict[str, str]:
     found = {}
     read_cases = rows_of(Memory, workspace).exclude(document="")
     for rows, column in ((rows_of(Postmortem, workspace), "text"), (read_cases, "document")):
-        for _, values in rows_holding(rows, [secret.needle]):
+        for _, values in rows_holding(rows, lambda text: secret.needle in text):
             for quote in {text for key, text in strings_in(values) if key == "quote" and text}:
                 if (wider := secret.widened(quote, values[column])) != quote:
                     found[quote] = wider
     return found
 
 
-def _root(stem: str) -> str:
+def root_of(stem: str) -> str:
     """What every word with this stem contains. A stemmer may change the last letter, as in "happi"."""
-    return (stem[:-1] if len(stem) > 3 else stem) if stem.isascii() else ""
+    return (stem[:-1] if len(stem) > 3 else stem) if stem.isascii() and stem.isalnum() else ""
 
 
 def _stems_near(text: str, roots: Collection[str]) -> set[str]:

@@ -116,6 +116,22 @@ def test_a_replay_says_when_it_needs_purged_text(api, decided):
     )
 
 
+def test_it_takes_out_single_words_that_the_engine_learned_unless_others_use_them(actor, api):
+    def disk(number, owner, outcome):
+        attempts = [{"action": "restart", "outcome": outcome}, {"action": "scale", "outcome": "success"}]
+        return {"key": f"D-{number}", "title": f"Disk full on the host of {owner}", "interventions": attempts}
+
+    load(actor, [disk(n, *(("Jane Zorblax", "failed"), ("Jane", "success"))[n % 2]) for n in range(16)])
+    analysis = api.analyze({"title": "Disk full on the host of Jane"})
+    assert "zorblax" in json.dumps(analysis).replace("Jane Zorblax", "")
+
+    purge(api, "Jane Zorblax")
+
+    after = json.dumps(api.get(f"/api/analyses/{analysis['id']}")).lower()
+    assert "zorblax" not in after
+    assert "host of jane" in after
+
+
 def test_a_quote_that_cuts_through_the_text_stays_part_of_the_document(api):
     text = "The cart was down in an outage. We restarted the pods for Acme Widgets. Holdings Ltd was told."
     draft = api.post("/api/postmortems", {"text": text})
