@@ -154,7 +154,8 @@ def _call(request: Callable[[Any], Value]) -> Value:
     """On a thread of its own, because the library's timeout is for each read and not for the whole."""
     check_settings()
     import_module("authlib.integrations.django_client")
-    if not _in_flight.acquire(timeout=QUEUE_SECONDS):
+    slots = _in_flight
+    if not slots.acquire(timeout=QUEUE_SECONDS):
         raise OutsideError("The sign-on provider is slow to answer.", "Check its load.", timed_out=True)
     answer: Future[Value] = Future()
 
@@ -165,7 +166,7 @@ def _call(request: Callable[[Any], Value]) -> Value:
         except Exception as error:  # noqa: BLE001
             answer.set_exception(_explained(error))
         finally:
-            _in_flight.release()
+            slots.release()
 
     threading.Thread(target=run, name="oidc", daemon=True).start()
     try:

@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from threading import BoundedSemaphore
 
 import pytest
 from authlib.oauth2.rfc7636 import create_s256_code_challenge
@@ -22,6 +24,7 @@ from tests.frontend.oidc_provider import BASE, GRACE, Provider
 from tests.installation import ROOT
 from tests.outside.real_servers import free_port
 from tests.outside.stand_ins import StandIn
+from tests.support import eventually
 
 pytestmark = pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")
 
@@ -42,6 +45,8 @@ def provider(running_provider, workspace, monkeypatch):
     monkeypatch.setenv("CAUSALOPS_OIDC_CLIENT_ID", running_provider.client["client_id"])
     monkeypatch.setenv("CAUSALOPS_OIDC_CLIENT_SECRET", running_provider.client["client_secret"])
     monkeypatch.setattr(oidc, "DEADLINE_SECONDS", 60)
+    # An earlier test's call may not have ended yet.
+    monkeypatch.setattr(oidc, "_in_flight", BoundedSemaphore(oidc.MAX_CALLS_IN_FLIGHT))
     return running_provider
 
 
@@ -255,6 +260,21 @@ def test_passwords_work_while_the_provider_is_down(provider, invited, monkeypatc
     assert f"{problem}. Passwords and one-time links still work." in refused.text
     assert 'action="/signin?next=%2Fledger"' in refused.text
     assert who(entered) == "grace@example.com"
+
+
+def test_a_hanging_provider_holds_few_threads(provider, monkeypatch):
+    broken = StandIn()
+    broken.fault = "hang"
+    monkeypatch.setenv("CAUSALOPS_OIDC_ISSUER", broken.url)
+    with ThreadPoolExecutor(oidc.MAX_CALLS_IN_FLIGHT) as pool:
+        for _ in range(oidc.MAX_CALLS_IN_FLIGHT):
+            pool.submit(oidc.begin)
+        eventually(lambda: len(broken.requests) == oidc.MAX_CALLS_IN_FLIGHT)
+        refused = Client().get("/sso/start")
+        broken.stop()
+
+    assert "slow to answer" in refused.text
+    assert len(broken.requests) == oidc.MAX_CALLS_IN_FLIGHT
 
 
 def test_doctor_and_the_status_page_name_the_setting_to_fix(provider, workspace, signed_in, monkeypatch):
