@@ -22,6 +22,7 @@ from causalops.redaction import clean_text
 MAX_LABEL_CHARACTERS = 500
 MAX_TEXT_CHARACTERS = 100_000
 MAX_LIST_ITEMS = 200
+MAX_NESTING = 100
 MAX_DURATION_SECONDS = 366 * 86_400
 YEARS = range(1970, 2201)
 
@@ -82,6 +83,17 @@ class Shape(BaseModel):
         if isinstance(data, dict):
             return {name: value for name, value in data.items() if value is not None}
         return data
+
+
+def check_nesting(data: Any, *, field: str = "") -> None:
+    """Whatever then walks or prints JSON that passed is far from Python's limit on recursion."""
+    level = [data]
+    for _ in range(MAX_NESTING + 1):
+        holders = [found for found in level if isinstance(found, (dict, list))]
+        if not holders:
+            return
+        level = [item for held in holders for item in (held.values() if isinstance(held, dict) else held)]
+    raise InvalidInputError(f"is nested too deeply: the limit is {MAX_NESTING} levels", field=field)
 
 
 S = TypeVar("S", bound=BaseModel)

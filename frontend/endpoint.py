@@ -30,7 +30,7 @@ from causalops.environment import text
 from causalops.errors import InvalidInputError, RefusedError, database_trouble
 from causalops.models.workspaces import Token
 from causalops.outbox.queueing import broker_is_up, rest_broker
-from causalops.validation import parse
+from causalops.validation import check_nesting, parse
 from frontend.answers import page
 from frontend.idempotency import HEADER, MAX_KEY_CHARACTERS, answer_once
 
@@ -158,12 +158,18 @@ def token_actor(token: Token) -> Actor:
 
 def json_body(request: Request) -> Any:
     """Whatever the Content-Type says, since `curl -d` gets it wrong."""
+    return read_json(request.body or b"{}", "body")
+
+
+def read_json(text: str | bytes, field: str) -> Any:
     try:
-        return json.loads(request.body or b"{}")
+        data = json.loads(text)
     except RecursionError:
-        raise InvalidInputError("is nested too deeply", field="body") from None
+        raise InvalidInputError("is nested too deeply", field=field) from None
     except ValueError as error:
-        raise InvalidInputError(f"is not valid JSON: {error}", field="body") from None
+        raise InvalidInputError(f"is not valid JSON: {error}", field=field) from None
+    check_nesting(data, field=field)
+    return data
 
 
 def page_of(request: Request, rows: QuerySet[Any] | Sequence[Any], present: Handler) -> dict[str, Any]:

@@ -6,12 +6,19 @@ import zipfile
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
+RELATIONSHIPS = (
+    '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="r" '
+    'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument" Target="{}"/>'
+    "</Relationships>"
+)
 
-def docx(body):
+
+def docx(body, prologue="", part="word/document.xml"):
     namespace = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", f"<w:document {namespace}><w:body>{body}</w:body></w:document>")
+        archive.writestr("_rels/.rels", RELATIONSHIPS.format(part))
+        archive.writestr(part, f"{prologue}<w:document {namespace}><w:body>{body}</w:body></w:document>")
     return file.getvalue()
 
 

@@ -1,9 +1,8 @@
 """Where senders deliver. They are never rate limited: Alertmanager would drop what got a 429."""
 
 import base64
-import json
 from typing import Any
-from urllib.parse import parse_qs
+from urllib.parse import unquote_to_bytes
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
@@ -14,9 +13,19 @@ from rest_framework.response import Response
 
 from causalops.access import Ability, Actor
 from causalops.accounts import live_token
-from causalops.errors import InvalidInputError, RefusedError, UnavailableError
+from causalops.errors import RefusedError, UnavailableError
 from frontend import answers
-from frontend.endpoint import PAGING, BearerToken, Endpoint, each, json_body, operation, page_of, token_actor
+from frontend.endpoint import (
+    PAGING,
+    BearerToken,
+    Endpoint,
+    each,
+    json_body,
+    operation,
+    page_of,
+    read_json,
+    token_actor,
+)
 from incidents.alerts.deliveries import delivery_data, note_refusal, receive
 from incidents.alerts.integrations import integration_actor, integration_with_id, webhook_path
 from incidents.alerts.news import ChangeNews
@@ -135,10 +144,9 @@ def _payload(request: Request, body: bytes) -> Any:
     """GitHub's default content type wraps the JSON in a form."""
     if not body.startswith(b"payload="):
         return json_body(request)
-    try:
-        return json.loads(parse_qs(body.decode())["payload"][0])
-    except (ValueError, KeyError, RecursionError):
-        raise InvalidInputError("is not valid JSON", field="payload") from None
+    return read_json(
+        unquote_to_bytes(body.removeprefix(b"payload=").partition(b"&")[0].replace(b"+", b" ")), "payload"
+    )
 
 
 urlpatterns = [

@@ -22,7 +22,7 @@ from memory.files.text import (
 __all__ = ["MAX_DOCUMENT_BYTES", "MAX_DOCUMENT_CHARACTERS", "document_text"]
 
 MAX_DOCUMENT_BYTES = 25 * MEGABYTE
-MAX_UNPACKED_BYTES = 200 * MEGABYTE
+MAX_DOCX_TAGS = 500_000
 
 _ADVICE = {
     **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "is in a format that is not read: save it as .docx"),
@@ -37,6 +37,7 @@ _ADVICE = {
 }
 # Google Docs puts whole images in its Markdown, which would count as text.
 _EMBEDDED_IMAGE = re.compile(r"data:image/[\w.+-]{1,20};base64,[A-Za-z0-9+/=]+")
+_MEDIA = re.compile(r"media/|fonts/")
 _ZIP, _PDF, _OLD_OFFICE = b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0"
 
 
@@ -81,9 +82,8 @@ def _docx_html(name: str, content: bytes) -> str:
     import mammoth
 
     try:
-        _check_unpacked_size(name, content)
         result = mammoth.convert_to_html(
-            io.BytesIO(content),
+            _without_media(name, content),
             style_map="p[style-name='Title'] => h1:fresh",
             include_embedded_style_map=False,
             convert_image=lambda image: [],
@@ -97,11 +97,20 @@ def _docx_html(name: str, content: bytes) -> str:
     return str(result.value)
 
 
-def _check_unpacked_size(name: str, content: bytes) -> None:
-    # zipfile never returns more than the size that an entry declares.
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        entries = archive.infolist()
-    xml = [entry for entry in entries if "media/" not in entry.filename and "fonts/" not in entry.filename]
-    for counted, limit_bytes in ((entries, MAX_UNPACKED_BYTES), (xml, MAX_MARKUP_BYTES)):
-        if sum(entry.file_size for entry in counted) > limit_bytes:
-            raise InvalidInputError(f"unpacks to more than {limit_bytes // MEGABYTE} MB", place=name)
+def _without_media(name: str, content: bytes) -> io.BytesIO:
+    """A copy with only the parts that were checked, since a document may name any part as its text."""
+    copy, tags = io.BytesIO(), 0
+    with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(copy, "w") as checked:
+        parts = {entry.filename: entry for entry in archive.infolist() if not _MEDIA.search(entry.filename)}
+        if sum(entry.file_size for entry in parts.values()) > MAX_MARKUP_BYTES:
+            raise InvalidInputError(f"unpacks to more than {MAX_MARKUP_BYTES // MEGABYTE} MB", place=name)
+        for part_name, entry in parts.items():
+            with archive.open(entry) as packed:
+                part = packed.read(entry.file_size)
+            tags += part.count(b"<")
+            if tags > MAX_DOCX_TAGS:
+                raise InvalidInputError(f"has more than {MAX_DOCX_TAGS:,} tags", place=name)
+            # Word writes no entities, and a few can stand for gigabytes. UTF-16 pads them with zeros.
+            if b"<!ENTITY" not in part.replace(b"\0", b""):
+                checked.writestr(part_name, part)
+    return copy

@@ -53,11 +53,11 @@ warnings.filterwarnings("ignore", category=UnusualUsageWarning, module=__name__)
 def html_to_markdown(name: str, html: str) -> str:
     try:
         page = _parse(html)
+        markdown = _Converter(page).convert_soup(page).strip()
     except InvalidInputError as error:
         raise InvalidInputError(error.problem, place=name) from None
-    except ParserRejectedMarkup:
+    except (ParserRejectedMarkup, ValueError):  # The second is for a number of thousands of digits.
         raise InvalidInputError("is damaged, or is not HTML", place=name) from None
-    markdown = _Converter(page).convert_soup(page).strip()
     if markdown and page.title and not re.search(r"^# ", markdown, re.MULTILINE):
         title = " ".join(page.title.get_text().split())
         markdown = f"# {title}\n\n{markdown}" if title else markdown
@@ -130,7 +130,10 @@ class _Converter(MarkdownConverter):
         is_markup = isinstance(node, PreformattedString) and not isinstance(node, CData)
         if is_markup or (isinstance(node, Tag) and _is_chrome(node)):
             return ""
-        return str(super().process_element(node, parent_tags=parent_tags))
+        markdown = str(super().process_element(node, parent_tags=parent_tags))
+        # Each level of quotes or lists adds to every line within it.
+        check_length("", len(markdown))
+        return markdown
 
     def process_text(self, el: Any, parent_tags: Any = None) -> str:
         return str(super().process_text(el, parent_tags=parent_tags)).replace("\xa0", " ")

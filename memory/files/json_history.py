@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from causalops.errors import InvalidInputError
-from causalops.validation import parse
+from causalops.validation import check_nesting, parse
 from memory.files.text import at_line, shown
 from memory.files.times import in_zone
 from memory.files.words import Actions, outcome_fields
@@ -60,6 +60,7 @@ def json_lines(name: str, text: str) -> Iterator[tuple[int, Any]]:
             with _refusing_bad_json(name, line, text_starts_on=line):
                 # Files joined with `cat` keep their byte-order marks.
                 data = _STRICT.decode(written.removeprefix("\ufeff"))
+                check_nesting(data)
             yield line, data
 
 
@@ -71,6 +72,7 @@ def json_values(name: str, text: str) -> Iterator[tuple[int, Any]]:
         counted_to = start
         with _refusing_bad_json(name, line, text_starts_on=1):
             data, _ = _STRICT.raw_decode(text, start)
+            check_nesting(data)
         yield line, data
 
 

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import time
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,6 +16,8 @@ from causalops.errors import InvalidInputError
 from memory.files.text import MAX_MARKUP_BYTES, MEGABYTE, check_length
 
 MAX_PAGES = 500
+MAX_PLACED_OBJECTS = 20_000
+MAX_PROCESSOR_SECONDS = 60
 # A scan often carries a page number or a scanner's stamp as text.
 MIN_CHARACTERS_PER_PAGE = 25
 
@@ -30,6 +33,21 @@ class Line:
     text: str
     height_points: float
     size_points: float
+
+
+class _Budget:
+    """Objects can place each other over and over, so a small file can take hours to draw."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._placed = name, 0
+        self._deadline = time.thread_time() + MAX_PROCESSOR_SECONDS
+
+    def spend(self, operator: bytes, *_: Any) -> None:
+        self._placed += operator == b"Do"
+        if self._placed > MAX_PLACED_OBJECTS or time.thread_time() > self._deadline:
+            raise InvalidInputError(
+                "is too intricate to read: import the original document", place=self._name
+            )
 
 
 def pdf_to_markdown(name: str, content: bytes) -> str:
@@ -58,15 +76,15 @@ def _read_pages(name: str, content: bytes) -> list[list[Line]]:
         markup_bytes += 0 if contents is None else len(contents.get_data())
         if markup_bytes > MAX_MARKUP_BYTES:
             raise InvalidInputError(f"unpacks to more than {MAX_MARKUP_BYTES // MEGABYTE} MB", place=name)
-    pages, characters = [], 0
+    pages, characters, budget = [], 0, _Budget(name)
     for page in reader.pages:
-        pages.append(_lines(page))
+        pages.append(_lines(page, budget))
         characters += sum(len(line.text) for line in pages[-1])
         check_length(name, characters)
     return pages
 
 
-def _lines(page: PageObject) -> list[Line]:
+def _lines(page: PageObject, budget: _Budget) -> list[Line]:
     """pypdf's own lines, each placed by the piece of text that it starts with."""
     pieces: list[Line] = []
 
@@ -76,7 +94,7 @@ def _lines(page: PageObject) -> list[Line]:
         if math.isfinite(height + size):
             pieces.extend(Line(part.strip(), height, round(size, 1)) for part in text.splitlines())
 
-    text = page.extract_text(visitor_text=note)
+    text = page.extract_text(visitor_text=note, visitor_operand_before=budget.spend)
     remaining = (piece for piece in pieces if piece.text)
     lines, piece = [], Line("", 0, 0)
     for written in filter(None, map(str.strip, text.splitlines())):

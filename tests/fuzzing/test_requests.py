@@ -178,3 +178,12 @@ def test_it_takes_or_refuses_garbage_in_every_form(served):
     assert failures == {}
     assert {200, 302, 400} <= statuses
     assert served.pages.get("/settings/people").status_code == 200
+
+
+@pytest.mark.parametrize("depth", [101, 950, 100_000])
+def test_it_refuses_deep_nesting_everywhere(served, depth):
+    deep = "[" * depth + "]" * depth
+    for path in ("/api/incidents", *DELIVERIES, "/mcp"):
+        body = f'{{"service": "cart", "title": "Deep", "deployed_at": {deep}}}'
+        answer = served.client.post(path, content=body, headers={"Content-Type": "application/json"})
+        assert (answer.status_code, path == "/mcp" or "nested too deeply" in answer.text) == (400, True), path

@@ -7,7 +7,7 @@ import pytest
 from causalops.errors import InvalidInputError
 from memory.files import documents, html
 from memory.files.documents import document_text
-from memory.files.pdf import MAX_PAGES
+from memory.files.pdf import MAX_PAGES, MAX_PLACED_OBJECTS
 from tests.documents import docx, paragraph, pdf
 
 SENTENCE = "We rolled back the release and the errors stopped."
@@ -131,6 +131,12 @@ REFUSED = [
     ("broken.docx", lambda: docx("<w:p>"), "is damaged"),
     ("locked.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(100), "password-protected"),
     ("bomb.docx", lambda: docx(" " * documents.MAX_MARKUP_BYTES), "unpacks to more than"),
+    ("busy.docx", lambda: docx("<w:p/>" * documents.MAX_DOCX_TAGS), "500,000 tags"),
+    ("hidden.docx", lambda: docx(paragraph(SENTENCE), part="media/uncounted.xml"), "is damaged"),
+    ("entities.docx", lambda: docx(paragraph("&a;"), '<!DOCTYPE d [<!ENTITY a "ha">]>'), "is damaged"),
+    ("drawn.pdf", lambda: pdf("a) Tj " + "/X Do " * (MAX_PLACED_OBJECTS + 1) + "(b"), "too intricate"),
+    ("entity.html", lambda: b"&#" + b"9" * 5_000 + b";", "is damaged"),
+    ("heading.html", lambda: b"<h" + b"9" * 5_000 + b">a", "is damaged"),
     ("deep.docx", lambda: docx("<w:ins>" * 2_000 + "</w:ins>" * 2_000), "nested too deeply"),
     ("deep.html", lambda: b"<div>" * 5_000, "nested more than 100 levels"),
     ("busy.html", lambda: b"<br>" * (html.MAX_TAGS + 1), "200,000 tags"),
