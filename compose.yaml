@@ -2,6 +2,7 @@
 x-causalops: &causalops
   build: .
   restart: unless-stopped
+  stop_grace_period: 30s
   volumes: [home:/data]
   environment:
     DATABASE_URL: postgresql://causalops:${POSTGRES_PASSWORD:?set it in .env}@postgres/causalops
