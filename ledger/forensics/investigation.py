@@ -18,7 +18,7 @@ from ledger.forensics.probing import WITHOUT_HINDSIGHT, Prober, state_read_by
 from ledger.forensics.replay import Replay, replay
 from ledger.forensics.suspects import Finding, Inquiry
 from ledger.models.decisions import Decision
-from memory.models.store import Source, Write
+from memory.models.store import Memory, Source, Write
 from memory.sources import source_data
 
 _NOTHING_TO_EXPLAIN = {
@@ -128,9 +128,11 @@ def _blame(finding: Finding, advice: Advice) -> str:
 
 def _culprit_data(finding: Finding) -> dict[str, Any]:
     others = Source.objects.filter(pk__in=finding.charge.group - {finding.write.source_id})
+    rules = Memory.objects.filter(public_id__in=finding.charge.rule_ids).order_by("pk")
     return {
         **_write_data(finding.write),
         "grounds": finding.charge.grounds,
+        "rules": [{"id": str(pk), "text": text} for pk, text in rules.values_list("public_id", "text")],
         "together_with": [source_data(source) for source in others.order_by("added_at")],
     }
 

@@ -19,7 +19,10 @@ def investigation_lines(report: Investigation) -> Iterator[str]:
             f"Source: {source['name']} ({source['channel']}, trust {culprit['trust']:g}), added by "
             f"{culprit['added_by']} at {culprit['added_at']}, revision {culprit['revision']}."
         )
-        yield from (f"Together with: {other['name']}" for other in culprit["together_with"])
+        yield from (f"Rule {rule['id']}: {rule['text']}" for rule in culprit["rules"])
+        yield from (
+            f"Together with, and to be retracted too: {other['name']}" for other in culprit["together_with"]
+        )
         if flip := report.flip:
             yield (
                 f"The advice last turned from {flip['before']} to {flip['after']} at revision {flip['revision']} "

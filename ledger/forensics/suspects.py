@@ -35,6 +35,8 @@ class Charge:
     better: Branch
     # Itself, and any others that must go with it before the advice improves.
     group: frozenset[UUID]
+    # Its stated rules for or against the two branches, which can be withdrawn without the rest of it.
+    rule_ids: tuple[UUID, ...]
 
 
 @dataclass(frozen=True)
@@ -184,7 +186,11 @@ class Inquiry:
             if not grounds:
                 return []
             text, revision = " ".join(dict.fromkeys(text for text, _ in grounds)), max(r for _, r in grounds)
-            charges.append(Charge(source, revision, text, better, frozenset(group)))
+            said = (one for one in self._directives if one.source_id == source)
+            rule_ids = {
+                one.rule_id for one in said if one.rule_id and (one.action == better.action or not one.bans)
+            }
+            charges.append(Charge(source, revision, text, better, frozenset(group), tuple(sorted(rule_ids))))
         return charges
 
     def _is_better(self, branch: Branch) -> bool:

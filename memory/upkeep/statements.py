@@ -38,7 +38,8 @@ _EMPTY_SUBJECT = re.compile(
 )
 _FILLERS = _words(
     "the an is are be do does our its that there you we please really just actually always very also about "
-    "around roughly approximately should must will currently service of for in at"
+    "around roughly approximately should must will currently service of for in at fyi btw simply "
+    "still indeed basically definitely sadly unfortunately"
 )
 _BREAKS = frozenset([",", ";", ".", "\n", "then", "and"])
 # Verbs that only join a thing to what it has. As an order ("hold the release") they are spelled otherwise.
@@ -108,11 +109,13 @@ class Statement:
             return ""
         is_denied = self.words.count(NOT) % 2 != other.words.count(NOT) % 2
         is_reversed = _are_opposed(set(self.words) - set(other.words), set(other.words) - set(self.words))
+        has_other_numbers = bool(self.numbers and other.numbers) and self.numbers != other.numbers
+        if is_denied and has_other_numbers:
+            # "It is not 50" and "it is 80" agree.
+            return ""
         if is_denied != is_reversed:
             return "One denies what the other says." if is_denied else "They use words of opposite meaning."
-        if self.numbers and other.numbers and self.numbers != other.numbers:
-            return "They give different numbers."
-        return ""
+        return "They give different numbers." if has_other_numbers else ""
 
     def _said_once(self) -> Sequence[str]:
         """In one plain clause, "a connection pool of 50 connections" says no more than "a pool of" them."""

@@ -26,6 +26,7 @@ _PHRASES = {
     r"k8s": "kubernetes",
     r"(?:limited|capped|restricted) to|at most|up to(?= \d)|(?:no|not) more than": "limit",
     r"(?<=is )set to|(?<=are )set to|(?:make sure|be sure) to|(?:needs?|has|have) to": "",
+    r"(?:lives?|resides?|sits?|located|hosted) in": "in",
     r"in order to": "to",
     r"prior to": "before",
     r"(?:leads?|led) to|result(?:s|ed)? in": "cause",

@@ -3,9 +3,11 @@ from typing import Any
 
 from causalops.access import Actor
 from causalops.command import WorkspaceCommand
+from causalops.errors import NotFoundError
 from causalops.plain import to_data
 from causalops.redaction import clean_text
 from causalops.workspaces import find
+from incidents.records import visible_incidents
 from ledger.forensics.changes import decisions_of
 from ledger.forensics.investigation import investigate
 from ledger.forensics.plain_text import investigation_lines
@@ -24,6 +26,10 @@ class Command(WorkspaceCommand):
         given = clean_text(options["decision"])
         made = decisions_of(actor.workspace).filter(attempt__incident__key=given).order_by("-approved_at")
         misses = made.filter(attempt__details__outcome__in=("failed", "temporary"))
+        if not made.exists() and visible_incidents(actor.workspace).filter(key=given).exists():
+            raise NotFoundError(
+                f"Nothing has been approved on {given}, so there is no decision to investigate."
+            )
         decision = misses.first() or made.first() or find(Decision, actor.workspace, pk=given)
         # A command can afford to wait for the embedding model, which a request cannot.
         embedding.embedder()

@@ -69,6 +69,7 @@ def test_it_blames_a_rule_that_a_second_person_repeated(actor, api, workspace):
     culprit = investigate(api, follow(api, leak("NOW"), None))["culprit"]
 
     assert [culprit["source"]["name"], culprit["together_with"][0]["name"]] == ["Notes by ada", "Notes by bo"]
+    assert [found["text"] for found in culprit["rules"]] == [rule["text"]]
 
 
 def test_it_blames_an_untested_ban_once_the_banned_action_has_worked(actor, api):

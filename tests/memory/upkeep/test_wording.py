@@ -91,6 +91,7 @@ def test_it_keeps_different_statements_apart(first, second):
         ("It is safe to restart the cart cache", "It is not safe to restart the cart cache", "denies"),
         ("Increase the cart pool under load", "Decrease the cart pool under load", "opposite"),
         ("Restarting cart is not safe", "Restarting cart is unsafe", None),
+        ("The cart pool is not limited to 50", "The cart pool is limited to 80", None),
         ("The cart pool holds 50 connections", "The search pool holds 80 connections", None),
         ("The cart pool holds 50 connections", "Cart is owned by the shop team", None),
     ],
