@@ -28,6 +28,7 @@ class Refusal(BaseModel):
 class Incident(IncidentRecord):
     status: Literal["open", "resolved", "dismissed"]
     merged_into: str = ""
+    unsourced: bool = Field(False, description="The file that told of it is in quarantine, or was retracted.")
 
 
 class Attempt(Intervention):
