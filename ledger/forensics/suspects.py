@@ -24,6 +24,7 @@ MAX_RULE_SUSPECTS = 4
 MAX_ACCOMPLICES = 3
 MAX_RIVALS = 3
 MIN_PROVEN_CHANCE = 0.4
+MIN_PROVEN_LEAD = 0.2
 
 
 @dataclass(frozen=True)
@@ -204,13 +205,18 @@ class Inquiry:
         )
 
     def _is_proven(self, advice: Advice) -> bool:
+        """Whether its first branch has a record of its own, and is clearly ahead of the one that failed."""
         first = advice.branches[0]
         tonight = worked_in(self._attempts, first.action)
-        is_advised = advice.recommended is not None and (tonight or first.p_success >= MIN_PROVEN_CHANCE)
+        wrong = next(
+            (branch.p_success for branch in advice.branches if branch.action == self._wrong.action), 0
+        )
         return (
-            bool(is_advised)
+            advice.recommended is not None
             and tonight is not False
             and first.counts.success + bool(tonight) >= MIN_INCIDENTS
+            and (tonight or first.p_success >= MIN_PROVEN_CHANCE)
+            and first.p_success - wrong >= MIN_PROVEN_LEAD
         )
 
     def _grounds(

@@ -119,7 +119,7 @@ class Dispute:
         """Invented successes of an action that others seldom try are contradicted by what did fix theirs."""
         action, said = self.wrong.action, tally(own, self.wrong.action)
         tried = tally(self.rest, action)
-        if said.worked < MIN_INCIDENTS or tried.plus(self._tonight(action)).rate > MAX_RATE_OF_BAD_PRAISE:
+        if said.worked < MIN_INCIDENTS or tried.plus(self._tonight(action)).rate >= 0.5:
             return []
         fixed = [[one for one in self.rest if one.worked(rival.action)] for rival in self.rivals]
         fixes = list(compress(zip(self.rivals, fixed, strict=True), self._same_kind(own, fixed)))
