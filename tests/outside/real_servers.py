@@ -44,7 +44,7 @@ def _serving(command, port, folder, environment=None):
 
 @contextmanager
 def real_hindsight(port=None, provider="mock", note_database=lambda url: None):
-    """Its `mock` provider extracts facts and makes observations with no language model."""
+    """Its `mock` provider makes observations with no language model."""
     folder, port = installed(), port or free_port()
     with Postgres(folder / "programs/bin") as database, tempfile.TemporaryDirectory() as scratch:
         note_database(database.url)
@@ -56,6 +56,8 @@ def real_hindsight(port=None, provider="mock", note_database=lambda url: None):
             "TENANT_EXTENSION": "hindsight_api.extensions.builtin.tenant:ApiKeyTenantExtension",
             "TENANT_API_KEY": KEY,
             "LLM_PROVIDER": provider,
+            # Left to extract facts, the mock takes them from the prompt's preamble, the same for any document.
+            "RETAIN_EXTRACTION_MODE": "chunks",
             "RERANKER_PROVIDER": "rrf",
             "EMBEDDINGS_PROVIDER": "onnx",
             "EMBEDDINGS_ONNX_MODEL_PATH": str(folder / "embedder/onnx/model.onnx"),

@@ -24,6 +24,8 @@ LEAK = leak(
     "OLD-1",
     ("restart", "temporary", "New pods leaked database connections too."),
     ("rollback", "success"),
+    # The mock makes an observation of a document's first line, which is the title.
+    title="Cart runs out of database connections after a release",
     cause="connection leak",
     description="The release leaked database connections until the pool was exhausted.",
 )
@@ -89,6 +91,15 @@ def settle(world):
     eventually(lambda: is_idle() and is_idle())
 
 
+def is_consolidated(world):
+    """Hindsight makes observations in its own time and order."""
+    with psycopg.connect(world.bank_database, autocommit=True) as database:
+        return not database.execute("""
+            SELECT 1 FROM memory_units WHERE fact_type <> 'observation' AND consolidated_at IS NULL
+            UNION SELECT 1 FROM async_operations WHERE status IN ('pending', 'processing')
+        """).fetchone()
+
+
 def tables_holding(world, text):
     with psycopg.connect(world.bank_database, autocommit=True) as database:
         tables = database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
@@ -112,12 +123,13 @@ def test_it_advises_while_hindsight_is_down_and_delivers_when_it_returns(world):
 def test_it_finds_the_same_mechanism_elsewhere_through_an_observation(world):
     world.client.post("/api/incidents", json=ELSEWHERE).raise_for_status()
 
-    def the_leak_if_it_leads():
-        """Hindsight consolidates in its own time and order, so the full disk may be observed first."""
-        observed = [past for past in analyse(world, "PAY-1")["similar"] if past["observation"]]
-        return observed and observed[0]["service"] == "cart" and observed[0]
+    settle(world)
+    eventually(lambda: is_consolidated(world), seconds=120)
 
-    assert "hindsight" in eventually(the_leak_if_it_leads, seconds=120)["recalled_by"]
+    best = analyse(world, "PAY-1")["similar"][0]
+    assert best["incident"] == "OLD-1"
+    assert LEAK["title"] in best["observation"]
+    assert "hindsight" in best["recalled_by"]
 
 
 def test_it_replaces_a_corrected_outcome(world):
@@ -158,8 +170,9 @@ def test_doctor_checks_the_key(world, monkeypatch):
 def test_a_purge_leaves_the_text_nowhere_in_hindsights_database(world):
     """Last, since it replaces the bank that the others read."""
     world.client.post("/api/memories", json={"text": "Jane Zorblax owns the cart."}).raise_for_status()
-    eventually(lambda: {"documents", "llm_requests"} <= tables_holding(world, "zorblax"))
+    eventually(lambda: {"documents", "memory_units", "llm_requests"} <= tables_holding(world, "zorblax"))
     settle(world)
+    eventually(lambda: is_consolidated(world), seconds=120)
 
     world.client.post("/api/purge", json={"text": "Jane Zorblax", "reason": "She asked."}).raise_for_status()
 
