@@ -27,7 +27,9 @@ _TRIGGERING = re.compile(
 )
 _REMEDIAL = re.compile(
     r"\b(?:to (?:try|mitigate|fix|resolve|restore|recover|relieve|reduce|stop|clear|free|help|see|stabili[sz]e"
-    r"|address|unblock|alleviate|buy|absorb|cope|rule out)|tried|attempt\w*|workaround|mitigat\w+|in the hope|hoping"
+    r"|address|unblock|alleviate|buy|absorb|cope|rule out|protect|ease|force|get|bring|take|keep|limit|contain|shed"
+    r"|spread|handle|work around|correct|repair)|in (?:order|an effort) to|in response|tried|attempt\w*|workaround"
+    r"|mitigat\w+|in the hope|hoping"
     r"|(?:fixed|resolved|restored|recovered|solved) (?:\w+ ){0,3}(?:by|after|when|once)"
     r"|decid\w+|manually|by hand|emergency|temporar\w+|precaution|suspect\w*|in case)\b",
     re.I,
@@ -36,7 +38,10 @@ _ANOTHER_TIME = re.compile(
     r"\b(?:(?:days?|weeks?|months?|years?) (?:ago|earlier|before|prior)|last (?:week|month|year|time)"
     r"|previously(?! \w+ed \w+ (?:is|was))|in the past|recently|unrelated|ha(?:ve|s) since|since (?:then|the incident)"
     r"|(?:previous|earlier|past) (?:incidents?|week|month|year)|prior to the|(?:were|was) later|in (?:the )?future"
-    r"|to (?:prevent|avoid) (?:\w+ ){0,4}(?:recurr\w+|again|future)|going forward|after the incident)\b",
+    r"|to (?:prevent|avoid) (?:\w+ ){0,4}(?:recurr\w+|again|future)|going forward|after the incident"
+    r"|earlier (?:that|this|in the) (?:week|month)|we had (?:also )?(?:set|configured|changed|moved|upgraded|tuned"
+    r"|increased)"
+    r"|to (?:debug|investigate|diagnose|reproduce)|for (?:debugging|analysis|investigation))\b",
     re.I,
 )
 _AGAIN = re.compile(r"\b(?:again|another|second|third|once more|further)\b", re.I)

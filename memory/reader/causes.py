@@ -5,36 +5,53 @@ import re
 from memory.reader import tags
 from memory.reader.attempts import Attempt
 from memory.reader.document import Document, Sentence
-from memory.reader.english import BE, DETERMINERS, HAVE, PREPOSITIONS, word_set
+from memory.reader.english import BE, DETERMINERS, HAVE, PREPOSITIONS, SUBORDINATORS, word_set
 from memory.reader.events import Event, log_in, onset_of
 from memory.reader.sections import Role
+from memory.reader.signals import find_signals
 
-MAX_CAUSE_WORDS = 9
+MAX_CAUSE_WORDS = 12
 MAX_CHAIN_STEPS = 6
 MAX_SENTENCES = 60
+OPENING_SENTENCES = 6
 
 _NAMES_CAUSE = re.compile(
-    r"\b(?:(?:root |underlying |ultimate |primary |direct )?causes?(?: of [\w -]{1,40}?)?(?: (?:was|is|were)|:)"
-    r"(?: (?:actually|found to be|identified as|due to|traced to))*|(?:caused|triggered) by|(?:traced"
-    r"|attributed) (?:back )?to"
-    r"|(?:was|is|were) (?:due to|(?:the|a) result of))(?: |$)",
+    r"\b(?:(?:causes?|culprit|trigger|(?:underlying|real|actual) (?:issue|problem)|(?:origin|source)(?= of))"
+    r"(?: (?:of|for) [\w -]{1,40}?)?(?: (?:was|is|were|turned out to be|proved to be|has been)|:)"
+    r"(?: (?:actually|was|ultimately|(?:found|determined) to be|identified as|due to|traced to|that))*"
+    r"|(?:caused|triggered|brought on) by|(?:trac(?:ed|ing)|tracked|attribut(?:ed|able))(?: [\w-]+){0,3}? to"
+    r"|(?:stemm(?:ed|ing)|result(?:ed|ing)|arose) from|(?:came|boiled) down to"
+    r"|(?:was|is|were) (?:due to|(?:the|a) result of)|this (?:happened|occurred|was) because)(?: |$)",
     re.I,
+)
+_GIVES_REASON = re.compile(r"\b(?:due to|owing to|because(?: of)?|as a (?:result|consequence) of) ", re.I)
+_HAS_EFFECT = re.compile(
+    r",? (?:which |that )?(?:caus(?:ed|ing)|led to|leading to|result(?:ed|ing) in|triggered|broke|overwhelmed"
+    r"|overloaded"
+    r"|exhausted|saturated|flooded|filled|corrupted|destroyed|prevented|took down|brought down)\b(?! by)"
+)
+_LEAD_IN = re.compile(
+    r"(?:[\w; ]{1,16}: )?(?:(?:On|At|During|Following|After|Between|From|Around|For|In)\b.{0,70}, |Today )?"
+    r"(?:(?:We|They|Engineers) (?:\w+ ){1,3}that )?"
 )
 _EXPLAINS = re.compile(
-    r"\b(?:caus\w+|due to|because|result(?:ed|ing)|led to|leading to|culprit|identified|found|determined)\b",
+    r"\b(?:caus\w+|due to|because|result(?:ed|ing)|led to|leading to|culprit|identified|found|determined|owing"
+    r"|result of|traced|attribut\w+|stemm\w+|down to|underlying|origin|trigger\w*)\b",
     re.I,
 )
-_DOUBTED = re.compile(
-    r"\b(?:not|unknown|unclear|suspect\w*|initially|might|may|whether|thought|if)\b|n't|\?", re.I
+_GUESSED = re.compile(
+    r"\b(?:unknown|unclear|suspect\w*|initially|might|may|whether|thought|if|possibl[ey])\b|\?", re.I
 )
+_DOUBTED = re.compile(rf"{_GUESSED.pattern}|\bnot\b|n't", re.I)
 _PHRASE_END = re.compile(
-    r"[,;:(!]|\.(?: |$)| [-–—] | (?:which|that|who|when|where|causing|resulting|leading|so|but|and|&|\+) "
+    r"[,;:()!]|\.(?: |$)| [-–—] | (?:which|that|who|when|where|causing|resulting|leading|so|but|and|&|\+) "
 )
 _NO_CAUSE = word_set(
-    "that this it we still not unknown unclear identified found two three several following combination"
+    "that this it we still not unknown unclear identified found two three several following combination these "
+    "they there i what describe"
 )
 _OFTEN_AN_EFFECT = ("cpu saturated", "traffic spike", "replication lag")
-_TOO_VAGUE = word_set("bug bugs issue issues problem error change factors")
+_TOO_VAGUE = word_set("bug bugs issue issues problem error errors change factors like")
 _CHANGES = {
     "release": r"\b(?:deploy(?:ed|s|ment of|\b)|releas(?:ed|e of)|(?:new|a) release|rolled out|rollout|shipped"
     r"|(?:pr|mr|pull request|commit|change)"
@@ -66,18 +83,23 @@ def explanations(document: Document) -> list[Sentence]:
     return [*deliberate[:MAX_SENTENCES], *explaining[:MAX_SENTENCES]]
 
 
-def cause(sentences: list[Sentence], observed: list[str]) -> str:
-    """The document's own name for the cause, or else the well-known cause that it explains with."""
+def cause(document: Document, sentences: list[Sentence], observed: list[str]) -> str:
+    """What the document calls the cause, a well-known cause that it explains with, or the reason it opens with."""
     for sentence in sentences:
-        if (named := _NAMES_CAUSE.search(sentence.words)) and not _DOUBTED.search(
-            sentence.words[: named.end()]
-        ):
-            rest = sentence.words[named.end() :]
-            if phrase := next(iter(tags.tags_in([_PHRASE_END.split(rest)[0]], "cause")), _noun_phrase(rest)):
-                return phrase
+        named = _NAMES_CAUSE.search(sentence.words)
+        is_sure = named and not _DOUBTED.search(sentence.words[: named.end()])
+        if named and is_sure and (phrase := _phrase(sentence.words[named.end() :])):
+            return phrase
     telling = [one.words for one in sentences if one.role not in (Role.TIMELINE, Role.LESSONS)]
     if known := tags.tags_in(telling, "cause"):
         return known[0]
+    deliberate = [one.words for one in document.prose(Role.CAUSE, Role.TRIGGER) if not one.heading]
+    summary = [one.words for one in document.prose(Role.SUMMARY, Role.HEADER, Role.OTHER) if not one.logged]
+    openings = [document.title.rpartition(" - ")[2], *deliberate[:1], *summary[:OPENING_SENTENCES]]
+    if reason := next(filter(None, map(_reason, openings)), ""):
+        return reason
+    if deliberate and (first := _phrase(_without_lead_in(deliberate[0]))):
+        return first
     known = tags.tags_in(observed, "cause")
     return known[0] if len(known) == 1 and known[0] not in _OFTEN_AN_EFFECT else ""
 
@@ -124,22 +146,41 @@ def _blames_a_change(sentence: Sentence) -> bool:
     return sentence.role == Role.TRIGGER or (is_explaining and bool(_SETS_OFF.search(sentence.words)))
 
 
-def _noun_phrase(text: str) -> str:
-    words = _PHRASE_END.split(text)[0].replace('"', "").split()
-    while words and words[0].lower() in DETERMINERS - {"that", "this", "several"}:
+def _reason(words: str) -> str:
+    """The X of "it failed because of X" and of "X brought it down"."""
+    if _GUESSED.search(words):
+        return ""
+    words = re.sub(r" ?\([^()]*\)", "", words)
+    if given := _GIVES_REASON.search(words):
+        explains_trouble = not given.start() or find_signals(words[: given.start()])
+        reason = words[given.end() :]
+        return next(iter(tags.tags_in([reason], "cause")), _phrase(reason)) if explains_trouble else ""
+    effect = _HAS_EFFECT.search(words)
+    subject = _without_lead_in(words[: effect.start()]) if effect else ""
+    # "The pods restarted, which caused alerts" names an effect. A cause is news: "a bad rule caused it".
+    return _phrase(subject) if re.match(r"(?i)an? ", subject) else ""
+
+
+def _without_lead_in(words: str) -> str:
+    return _LEAD_IN.sub("", words, count=1)
+
+
+def _phrase(text: str) -> str:
+    """A well-known cause, or else the first clause if it is short and can be understood by itself."""
+    clause = _PHRASE_END.split(text)[0]
+    if known := tags.tags_in([clause], "cause"):
+        return known[0]
+    words = clause.replace('"', "").split()
+    while words and words[0].lower() in DETERMINERS - {"that", "this", "these", "several"}:
         words = words[1:]
+    was_long = len(words) > MAX_CAUSE_WORDS
     while len(words) > MAX_CAUSE_WORDS:
         words = words[: max((at for at, word in enumerate(words) if word in PREPOSITIONS), default=0)]
-    words = words[:-1] if len(words) > 2 and words[-1].endswith("ed") and words[-2] != "being" else words
-    if len(words) < 3 and set(words[-1:]) <= _TOO_VAGUE:
+    # Cutting "the script used to deploy it" short leaves a verb dangling.
+    words = words[:-1] if was_long and words and words[-1].endswith("ed") else words
+    if len(words) < 2 or (len(words) < 3 and words[-1] in _TOO_VAGUE) or _GUESSED.search(clause):
         return ""
-    is_a_clause = any(word in (BE | HAVE) - {"being"} for word in words)
-    if (
-        len(words) < 2
-        or is_a_clause
-        or words[0].lower() in _NO_CAUSE
-        or words[-1] in PREPOSITIONS | DETERMINERS
-    ):
+    if words[0].lower() in _NO_CAUSE | SUBORDINATORS or words[-1] in PREPOSITIONS | DETERMINERS | BE | HAVE:
         return ""
     phrase = " ".join(words)
     return phrase if len(phrase) <= 100 else ""

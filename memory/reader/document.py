@@ -28,6 +28,13 @@ _NICK = re.compile(r"<[@+]?[\w.-]{1,30}> (?:!log )?|(?:[\w.@-]{1,20} ){1,2}\| (?
 _LOOKS_AHEAD = re.compile(
     r"(?:How|What) (?:could|can|should|will)\b|(?:Action item|TODO|Follow[- ]up)\b", re.I
 )
+_TURNS_TO_THE_FUTURE = re.compile(
+    r"(?:Going|Moving) forward|In the (?:future|coming|longer)|Since (?:then|the (?:incident|outage))"
+    r"|(?:.{0,80}\b(?:will|are|have|has)\b.{0,80})?\bto (?:prevent|avoid|ensure|make sure|reduce)"
+    r"(?: [\w']+){0,7}? (?:recur|reoccur|again|future)",
+    re.I,
+)
+_NAMES_THE_DOCUMENT = re.compile(r"Root Cause Analysis\b", re.I)
 _LEAD_ROLES = (Role.FOLLOW_UP, Role.LESSONS, Role.APPENDIX)
 
 
@@ -81,6 +88,8 @@ class _Parser:
         self.day: times.Day | None = None
         self.is_status_page = bool(_STATUS_PAGE.search(self.masked.replace(markup.HIDDEN, "")))
         self.in_status_update = False
+        # A paragraph of promises, and the list that it introduces, need no heading to be follow-ups.
+        self.looks_ahead = False
 
     def run(self) -> Document:
         for number, block in enumerate(blocks.split(self.source, self.masked)):
@@ -111,7 +120,7 @@ class _Parser:
         return bool(self.document.title)
 
     def _is_labelled(self, words: str) -> bool:
-        found = blocks.FIELD.match(words)
+        found = None if _NAMES_THE_DOCUMENT.match(words) else blocks.FIELD.match(words)
         return found is not None and bool(_PAPERWORK.match(words) or sections.is_section_name(found["name"]))
 
     def _open_section(self, block: Block, words: str) -> None:
@@ -129,14 +138,17 @@ class _Parser:
             role = self.role
         self.outline.append((block.level, role or Role.OTHER))
         self.document.roles.add(self.role)
-        self.stamp, self.day, self.in_status_update = None, None, False
+        self.stamp, self.day, self.in_status_update, self.looks_ahead = None, None, False, False
         self.entry += 1
         if not sections.is_section_name(words):
             self._add_sentences(block, self.role)
 
     def _read_entry(self, block: Block, words: str) -> None:
         role = Role.FOLLOW_UP if block.ticked and self.role != Role.TIMELINE else self.role
-        role = Role.FOLLOW_UP if _LOOKS_AHEAD.match(words) else role
+        if not block.listed:
+            opening = words.partition(". ")[0] if not self.stamp else ""
+            self.looks_ahead = bool(_TURNS_TO_THE_FUTURE.match(opening))
+        role = Role.FOLLOW_UP if self.looks_ahead or _LOOKS_AHEAD.match(words) else role
         lead = words[: blocks.LEAD_CHARACTERS]
         if self._keep_milestone(lead):
             return

@@ -36,7 +36,8 @@ SUBORDINATORS = word_set(
 
 PEOPLE = re.compile(
     r"\b(?:we(?:'\w+)?|i(?:'\w+)?|engineer(?:s|ing)?|teams?|on-?call|sres?|operators?|responders?|developers?|devs?"
-    r"|admins?|administrators?|dbas?|staff|ops|operations|lead|eoc|member|maintainers?|manually)\b"
+    r"|admins?|technicians?|vendor|support|someone|colleagues?|he|she|administrators?|dbas?|staff|ops|operations"
+    r"|lead|eoc|member|maintainers?|manually)\b"
 )
 
 

@@ -11,6 +11,7 @@ from memory.reader.sections import Role
 from memory.reader.signals import GOOD, News, Signal, find_signals
 
 MIN_BELIEF_IN_NEWS = 0.45
+ANSWER_EVENTS = 3
 LATEST_ONSET_SHARE = 0.6
 
 _ALARM = re.compile(
@@ -18,7 +19,9 @@ _ALARM = re.compile(
     re.I,
 )
 _NEVER_ROUTINE = ("rollback", "shed_load", "kill_workload")
-_CONTRAST = re.compile(r"\b(?:but|however|yet)\b")
+_CONTRAST = re.compile(r"\b(?:but|however|yet|unfortunately|only to)\b")
+_ONLY_SLOW = re.compile(r"\b(?:took|takes?|taking|slow(?:ly)?|at the (?:cost|expense)|meant)\b")
+_REGRET = re.compile(r"(?:Unfortunately|Sadly|Alas|Despite (?:this|that|these|the))\b")
 _HEDGED = re.compile(r"\b(?:not|no|never|if|will|would|should|could|until|but)\b|n't|\?", re.I)
 _CREDITS_WHAT_FOLLOWS = re.compile(r"\b(?:by|after|once|when|until|following|with|through)\b", re.I)
 
@@ -53,7 +56,8 @@ def accounts(document: Document) -> list[list[Event]]:
     told: list[list[Event]] = [[] for _ in range(5)]
     for sentence in document.sentences:
         if sentence.role != Role.FOLLOW_UP and not sentence.machine:
-            told[_account_of(sentence)].append(_event(sentence))
+            account = told[_account_of(sentence)]
+            account.append(_event(sentence, any(one.mentions for one in account[-ANSWER_EVENTS:])))
     return [account for account in told if account]
 
 
@@ -75,10 +79,16 @@ def onset_of(events: list[Event]) -> int:
     return 0
 
 
-def _event(sentence: Sentence) -> Event:
+def _event(sentence: Sentence, follows_remedy: bool) -> Event:
     event = Event(sentence, find_mentions(sentence), find_signals(sentence.words), classify(sentence.words))
     if event.mentions:
-        event.signals = [_in_contrast(signal, event) for signal in event.signals]
+        event.signals = _with_contrast(event)
+    elif (
+        follows_remedy
+        and _REGRET.match(sentence.words)
+        and all(one.news == News.TROUBLE for one in event.signals)
+    ):
+        event.signals.insert(0, Signal(News.ONGOING, 0, 0))
     if (
         event.mentions
         or len(sentence.words.split()) < 3
@@ -86,7 +96,7 @@ def _event(sentence: Sentence) -> Event:
     ):
         return event
     # No pattern knows these words, so the classifier has its say.
-    if event.kinds["setback"] > MIN_BELIEF_IN_NEWS:
+    if follows_remedy and event.kinds["setback"] > MIN_BELIEF_IN_NEWS:
         event.signals.insert(0, Signal(News.ONGOING, 0, 0))
     elif (
         event.kinds["recovery"] > MIN_BELIEF_IN_NEWS
@@ -97,11 +107,14 @@ def _event(sentence: Sentence) -> Event:
     return event
 
 
-def _in_contrast(signal: Signal, event: Event) -> Signal:
-    """Any trouble that follows "we did this, but" says that it did not work."""
-    follows_but = _CONTRAST.search(event.sentence.words, event.mentions[0].start, signal.start)
-    is_result = signal.news == News.TROUBLE and follows_but and not event.says(*GOOD)
-    return Signal(News.ONGOING, signal.start, signal.end) if is_result else signal
+def _with_contrast(event: Event) -> list[Signal]:
+    """ "We did this, but" says that it fell short, whatever words follow, unless they are good news."""
+    contrast = _CONTRAST.search(event.sentence.words, event.mentions[0].start)
+    if not contrast or any(one.news != News.TROUBLE and one.end > contrast.start() for one in event.signals):
+        return event.signals
+    if _ONLY_SLOW.search(event.sentence.words, contrast.end()):
+        return event.signals
+    return sorted([*event.signals, Signal(News.ONGOING, *contrast.span())], key=lambda one: one.start)
 
 
 def _account_of(sentence: Sentence) -> int:

@@ -18,7 +18,8 @@ _TROUBLE = re.compile(
     r"|erroring|crash\w*|tim(?:ed|ing) out|timeouts?|5\d\ds?|5xx|latency|slow\w*|stuck|stalled|unable to"
     r"|could(?: not|n't)"
     r"|broke\w*|paged|alert\w*|oom\w*|ran out|exhausted|expired|filled up|full|leak\w*|stopped|hung|offline|delay\w*"
-    r"|lost|missing|corrupt\w*|backlog|overload\w*|spik\w+|disrupt\w+)\b",
+    r"|lost|missing|corrupt\w*|backlog|overload\w*|spik\w+|disrupt\w+|attack|d?dos|halt\w*|declined|rejected|fell over"
+    r"|overwhelm\w+|froze|dropp\w+|mismatch\w*|(?:was|were)(?: not|n't) \w+ing)\b",
     re.I,
 )
 _COMPUTING = re.compile(
@@ -26,7 +27,9 @@ _COMPUTING = re.compile(
     r"|memory"
     r"|dns|certificate|traffic|request|user|customer|queue|cache|network|latency|5\d\d|5xx|alert|on-?call|config\w*"
     r"|rollback|rolled back|restart\w*|reboot\w*|job|login|checkout|production|prod|host|app|worker|replica|error"
-    r"|e?mail|webhook|payment|build|page|search|upload|sync|backup|pipeline|dashboard)s?\b",
+    r"|e?mail|webhook|payment|build|page|search|upload|sync|backup|pipeline|dashboard|cdn|storage|router|bandwidth"
+    r"|validator|registry"
+    r"|software|system|platform|data)s?\b",
     re.I,
 )
 _PAST = re.compile(
@@ -34,7 +37,7 @@ _PAST = re.compile(
     r"|got|hung|rose"
     r"|(?<=\w )failed(?! (?:attempts?|fix))|threw|served|affected|occurred|happened|crashed|stopped|started|caused"
     r"|experienced|returned|noticed|reported|restarted|rolled|reverted|recovered"
-    r"|filled|fired|paged|spiked|timed|stalled|resolved)\b",
+    r"|filled|fired|paged|spiked|timed|stalled|resolved|(?:we|i)(?: then| also)? \w+ed)\b",
     re.I,
 )
 _SKELETON = {Role.TIMELINE, Role.CAUSE, Role.IMPACT, Role.RESPONSE, Role.DETECTION, Role.LESSONS}
@@ -64,16 +67,19 @@ def check_genre(document: Document) -> None:
     prose = [one for one in document.sentences if not (one.machine or one.role == Role.FOLLOW_UP)]
     sample = [one for one in prose if " " in one.words and not _TIMELESS.search(one.words)][:SAMPLE_SENTENCES]
     troubled = [one for one in sample if _TROUBLE.search(one.words)]
-    is_named = bool(_NAMES_ITSELF.search(document.fields.get("title") or document.title))
+    title = document.fields.get("title") or document.title
+    is_named = bool(_NAMES_ITSELF.search(title))
     text = " ".join([document.title, *(one.words for one in sample)])
-    if not (troubled or is_named) or not _COMPUTING.search(text):
+    has_a_bad_title = is_named or bool(_TROUBLE.search(title))
+    if not (troubled or has_a_bad_title) or not _COMPUTING.search(text):
         raise _refusal("it tells of no outage, errors or other trouble with a service")
     form = len(document.roles & _SKELETON) + is_named
     told, mishaps = sum(map(_is_told, sample)), sum(map(_is_told, troubled))
     size = min(len(prose), SAMPLE_SENTENCES)
     has_the_form = form >= 2 and told >= min(3, size / 3)
     is_a_story = told >= size * (0.15 if form else 0.25) and mishaps >= max(1 - form, size * 0.08)
-    if not told or not (has_the_form or is_a_story):
+    is_a_report = has_a_bad_title and told >= max(3, size * 0.4)
+    if not told or not (has_the_form or is_a_story or is_a_report):
         raise _refusal("it does not tell of an incident that happened, in prose or as a timeline")
 
 

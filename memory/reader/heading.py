@@ -1,6 +1,7 @@
 """What the top of a document says: its title, the service and the incident's id."""
 
 import re
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from memory.reader import times
@@ -13,7 +14,8 @@ MAX_SERVICE_WORDS = 3
 MAX_KEYS = 10
 
 _SERVICE_FIELD = re.compile(
-    r"(?:(?:affected|impacted) )?(?:service|system|component|product|application)(?:s|\(s\))?(?: affected| impacted)?"
+    r"(?:(?:affected|impacted) )?(?:service|system|component|product|application)(?:s|\(s\))?(?: affected| impacted"
+    r"| name)?"
 )
 _KEY_FIELD = re.compile(
     r"(?:incident|ticket|id|key|ref(?:erence)?|jira)(?: (?:id|key|number|no|ticket|reference))?"
@@ -23,20 +25,36 @@ _KEY = re.compile(
 )
 _AILING = re.compile(
     r"\b(?:outages?|down(?:time)?|unavailab\w+|degrad\w+|errors?|crash\w*|restart\w+|offline|fail\w*|latency|slow\w*"
-    r"|timeouts?|disruption|delay\w*|overload\w*|not|no longer|stop\w*|responding|unreachable|5\d\ds?|5xx|missing)\b",
+    r"|timeouts?|disruption|delay\w*|overload\w*|not|no longer|stop\w*|responding|unreachable|5\d\ds?|5xx|missing"
+    r"|halt\w*|stall\w*|backlog|returning|interruption|issues?|problems?"
+    r"|stuck|broken|inaccessible|unresponsive)\b",
     re.I,
 )
 _PAPERWORK = word_set(
     "incident incidents postmortem post-mortem post mortem report review rca partial major minor brief production "
-    "prod elevated increased high intermittent global total service services is was are were summary retrospective"
+    "prod elevated increased high intermittent global total service services is was are were summary "
+    "retrospective why of details root cause analysis failure our"
 )
 _NOT_A_SERVICE = word_set(
-    "memory cpu disk launch server pod pods node cluster request requests connection certificate health check pull "
-    "healthcheck user users customer customers data what why how when we multiple some all resources urls names"
+    "it this that they there everything things many most people staff memory cpu disk launch server pod pods "
+    "node cluster request requests connection certificate health check pull "
+    "healthcheck user users customer customers data what how when we multiple some all resources urls names"
 )
-_NAMED_SERVICE = re.compile(r"\b(?:[Tt]he|[Oo]ur) ([A-Za-z][\w-]{1,30}) (?:service|API)\b")
+_NAMED_SERVICE = re.compile(
+    r"\b(?:[Tt]he|[Oo]ur|of) ((?:[A-Z]\w{1,30} ){0,2}[A-Za-z][\w-]{1,30}) (?:[Ss]ervice|API|pipeline|platform)\b"
+)
+_STRUCK = re.compile(
+    r"\b(?:(?:errors|latency|failures|outage|downtime|performance|issues) (?:on|in|for|with|of)|affecting|happened to)"
+    r" (?:the |our )?(?!\d)((?:[\w.-]+ ?){1,3}?)(?= (?:on|in|for|from)\b| ?[(,:]| [-–—] |$)",
+    re.I,
+)
+_WENT_DOWN = re.compile(
+    r"(?:^|, )(?:[Tt]he |[Oo]ur )?((?:[\w.-]+ ){1,3})(?:was|were|became|went) (?:\w+ly )?"
+    r"(?:down|unavailable|unreachable|offline|inaccessible|unresponsive|degraded)\b"
+)
 _NOT_A_NAME = word_set(
-    "same whole entire affected new old other main first second upstream external internal public"
+    "denial loss quality level terms same whole entire affected new old other main first second upstream "
+    "external internal public"
 )
 
 
@@ -59,9 +77,15 @@ def service(document: Document) -> str:
         and stated.lower() not in ("n/a", "none", "all", "tbd")
     ):
         return shorten(stated, 60)
-    opening = " ".join(one.words for one in document.prose(Role.HEADER, Role.SUMMARY, Role.IMPACT)[:6])
-    named = [word for word in _NAMED_SERVICE.findall(opening) if word.lower() not in _NOT_A_NAME]
-    return _ailing_in(document.fields.get("title") or document.title) or next(iter(named), "")
+    written = document.fields.get("title") or document.title
+    opening = [one.words for one in document.prose(Role.HEADER, Role.SUMMARY, Role.IMPACT, Role.OTHER)[:6]]
+    candidates = [
+        *_ailing_in(written),
+        *_STRUCK.findall(written),
+        *(name for words in (written, *opening) for name in _NAMED_SERVICE.findall(words)),
+        *(name for words in opening for name in _WENT_DOWN.findall(words)),
+    ]
+    return next(filter(None, map(_as_name, candidates)), "")
 
 
 def keys(document: Document) -> tuple[str, ...]:
@@ -81,20 +105,18 @@ def shorten(words: str, characters: int) -> str:
     return words if len(words) <= characters else words[: characters - 1].rsplit(" ", 1)[0] + "…"
 
 
-def _ailing_in(heading: str) -> str:
+def _ailing_in(heading: str) -> Iterator[str]:
     """The "Checkout" of "Checkout outage"."""
-    for part in re.split(r"[:,(|]| [-–—] ", _KEY.sub(":", times.DATE.sub(":", heading))):
-        if not (ailing := _AILING.search(part)):
-            continue
-        words = [
-            word
-            for word in re.split(r" (?:on|in) ", part[: ailing.start()])[0].split()
-            if word.lower() not in _PAPERWORK | DETERMINERS
-        ]
-        lowered = {word.lower() for word in words}
-        is_a_name = not lowered & (PREPOSITIONS | JOINS | _NOT_A_SERVICE) and all(
-            word[0].isalpha() for word in words
-        )
-        if is_a_name and 0 < len(words) <= MAX_SERVICE_WORDS and not words[-1].endswith(("ed", "ing")):
-            return shorten(" ".join(words), 60)
-    return ""
+    for part in re.split(r"[:,(|/\]]| [-–—] ", _KEY.sub(":", times.DATE.sub(":", heading))):
+        if ailing := _AILING.search(part):
+            yield re.split(r" (?:on|in) ", part[: ailing.start()])[0]
+
+
+def _as_name(phrase: str) -> str:
+    words = [word for word in phrase.split() if word.lower() not in _PAPERWORK | DETERMINERS]
+    lowered = {word.lower() for word in words}
+    if lowered & (PREPOSITIONS | JOINS | _NOT_A_SERVICE) or lowered <= _NOT_A_NAME:
+        return ""
+    is_a_name = len(words) <= MAX_SERVICE_WORDS and all(word[0].isalpha() for word in words)
+    is_a_verb = words[-1].endswith(("ed", "ing")) and words[-1].islower()
+    return shorten(" ".join(words), 60) if is_a_name and not is_a_verb else ""

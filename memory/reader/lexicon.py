@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
@@ -14,7 +14,17 @@ _IRREGULAR_PAST = {
     "shut": ("shut",), "shed": ("shed",), "send": ("sent",), "swing": ("swung",), "fall": ("fell",),
     "take": ("took", "taken"), "grow": ("grew", "grown"), "spin": ("spun",), "bring": ("brought",),
     "give": ("gave", "given"), "make": ("made",), "rewrite": ("rewrote", "rewritten"),
-    "override": ("overrode", "overridden"), "run": ("ran",),
+    "override": ("overrode", "overridden"), "run": ("ran",), "throw": ("threw", "thrown"),
+    "freeze": ("froze", "frozen"), "withdraw": ("withdrew", "withdrawn"), "get": ("got",), "stand": ("stood",),
+    "tear": ("tore", "torn"), "hold": ("held",),
+}  # fmt: skip
+_NOUNS = {
+    "redeploy": "redeployment", "revert": "reversion", "reverse": "reversal", "rotate": "rotation",
+    "renew": "renewal", "delete": "deletion", "remove": "removal", "terminate": "termination",
+    "cancel": "cancellation", "replace": "replacement", "promote": "promotion", "restore": "restoration",
+    "expand": "expansion", "add": "addition", "suspend": "suspension", "invalidate": "invalidation",
+    "redirect": "redirection", "reconfigure": "reconfiguration", "reduce": "reduction", "adjust": "adjustment",
+    "deactivate": "deactivation", "recreate": "recreation", "deploy": "deployment",
 }  # fmt: skip
 # "Switched the site to the previous build" and "restored it from a backup" say what they are last.
 _TOLD_BY_DESTINATION = ("rollback", "restore_data", "failover")
@@ -28,6 +38,7 @@ class Form(Enum):
     PRESENT = auto()
     PAST = auto()
     GERUND = auto()
+    NOUN = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +84,11 @@ def verbs_spelled(word: str) -> list[Verb]:
     return next(filter(None, map(_verbs().get, spellings)), [])
 
 
+def idioms_in(words: str) -> Iterator[tuple[str, re.Match[str]]]:
+    """Each with the action that it means."""
+    return ((action, found) for action, pattern in _idioms() if (found := pattern.search(words)))
+
+
 def singular(word: str) -> str:
     if word.endswith("ies"):
         return word[:-3] + "y"
@@ -84,6 +100,9 @@ def singular(word: str) -> str:
 def _nouns(words: Sequence[str]) -> set[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", " ".join(words)).lower()
     spaced = re.sub(r"\b(?:previous|prior|earlier) (?:day|night|week|month|year|in|to)\b", "", spaced)
+    spaced = re.sub(
+        r"\b(?:last )?known[ -](?:good|working)|\blast (?:good|working|stable)", "previous", spaced
+    )
     joined = _COMPOUNDS.sub(_as_one_word, spaced).split()
     parts = [part for word in joined for part in (word, *re.split(r"[-_./]|\d+", word))]
     return {*parts, *map(singular, parts)}
@@ -91,6 +110,15 @@ def _nouns(words: Sequence[str]) -> set[str]:
 
 def _as_one_word(found: re.Match[str]) -> str:
     return ("rate-limit", "maintenance-mode", "security-group", "nodepool")[(found.lastindex or 1) - 1]
+
+
+@cache
+def _idioms() -> list[tuple[str, re.Pattern[str]]]:
+    gap = r"(?:[\w'-]+ ){0,3}?"
+    return [
+        (action, re.compile(rf"\b(?:{pattern.replace('~', gap)})\b", re.I))
+        for action, pattern in rows("idioms.tsv")
+    ]
 
 
 @cache
@@ -116,6 +144,7 @@ def _inflections(lemma: str) -> dict[str, Form]:
     return {
         **dict.fromkeys([lemma + "s", lemma + "es", lemma[:-1] + "ies"], Form.PRESENT),
         **dict.fromkeys([stem + "ing" for stem in (*stems, lemma)], Form.GERUND),
+        _NOUNS.get(lemma, lemma): Form.NOUN,
         lemma: Form.BASE,
         **dict.fromkeys(past, Form.PAST),
     }

@@ -17,8 +17,8 @@ from memory.reader.english import (
     TOKEN,
     word_set,
 )
-from memory.reader.lexicon import Form, Sense, Verb, singular, verbs_spelled
-from memory.reader.mood import Mood, Use, is_noun, mood_of
+from memory.reader.lexicon import Form, Sense, Verb, idioms_in, singular, verbs_spelled
+from memory.reader.mood import Mood, Use, is_noun, is_proposed, mood_of
 from memory.reader.targets import clean_target
 
 MAX_OBJECT_WORDS = 12
@@ -45,7 +45,8 @@ _MANNERS = word_set(
     "rolling manual full emergency second third quick hard forced initial final rollout simple"
 )
 _SUFFERERS = word_set(
-    "requests users customers connections writes messages packets sessions jobs builds clients"
+    "deploys deploy deployments requests users customers connections writes messages packets sessions jobs "
+    "builds clients"
 )
 _MISHAPS = word_set(
     "block drop reject deny limit throttle rate-limit rate kill terminate cancel abort stop interrupt"
@@ -54,18 +55,8 @@ _PURPOSES = word_set(
     "try see get help prevent avoid mitigate allow let keep make force ensure test check confirm relieve handle "
     "cope absorb buy pick use address resolve stabilize stabilise unblock protect rule be"
 )
-_SELF_HEALING = re.compile(
-    r"\bself[- ](?:heal|resolv|recover|correct)(?:e?d|e?s)\b"
-    r"|\b(?:recover|resolv|clear|heal|subsid|fix|correct|stopp|end|restor|went away|came back|normal)(?:e?d|e?s)?"
-    r"(?: \w+){0,3}? (?:(?:by )?(?:itself|themselves)|on (?:its|their) own|spontaneously"
-    r"|without (?:any |our )?(?:\w+ )?(?:intervention|action))"
-    r"|\b(?:wait(?:ed|ing)|(?:decided?|chose|had) to wait) (?:it out|for (?:\w+ ){1,4}to (?:recover|resolve|fix"
-    r"|restore))"
-    r"|\b(?:provider|vendor|upstream|aws|amazon|google|gcp|azure|isp|carrier|they)(?: \w+){0,2}?"
-    r" (?:fixed|resolved|restored|recovered|mitigated|repaired)\b"
-    r"|\bno (?:action|intervention) (?:was )?(?:taken|needed|required)",
-    re.I,
-)
+_DIALS = word_set("set bump upgrade change lower adjust")
+_NEW_VALUE = re.compile(r"\b(?:to|from) (?:v?\d|true|false)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,8 +72,10 @@ class Mention:
 
 def find_mentions(sentence: Sentence) -> list[Mention]:
     found = list(_Clauses(sentence).mentions())
-    if healed := _SELF_HEALING.search(sentence.words):
-        found.append(Mention("do_nothing", 2, Mood.DONE, healed.start()))
+    for action, idiom in idioms_in(sentence.words):
+        if action == "do_nothing" or not is_proposed(sentence.words[: idiom.start()]):
+            found = [one for one in found if not idiom.start() <= one.start < idiom.end()]
+            found.append(Mention(action, 2, Mood.DONE, idiom.start()))
     return sorted(found, key=lambda mention: mention.start)
 
 
@@ -109,7 +102,9 @@ class _Clauses:
         as_noun = is_noun(self.words, index, particle, verb.form)
         is_passive = verb.form == Form.PAST and (not direct or self._follows_be(index))
         use = Use(index, verb, as_noun, is_passive, has_object=bool(direct))
-        if is_passive:
+        if verb.particle == "rid":
+            direct = self._noun_phrase(after[1:])
+        elif is_passive:
             direct = self._noun_phrase(self._subject(index))
         elif as_noun:
             names_it = "".join(self._spell(after[:1])) in ("of", "for")
@@ -129,7 +124,10 @@ class _Clauses:
             is_passive and bool(direct) and self.words[direct[-1]] in _SUFFERERS and verb.lemma in _MISHAPS
         )
         mood = Mood.OBSERVED if suffers and mood == Mood.DONE else mood
-        return Mention(found.action, found.strength, mood, self.tokens[index].start(), target, as_noun)
+        # A vague verb that comes with the new value ("set the pool to 50") is a deed all the same.
+        is_exact = verb.lemma in _DIALS and _NEW_VALUE.search(" ".join(self._spell(after)))
+        strength = max(found.strength, 2 if is_exact else 1)
+        return Mention(found.action, strength, mood, self.tokens[index].start(), target, as_noun)
 
     def _modifiers(self, index: int) -> range:
         """The "proxy" of "a proxy restart"."""
@@ -148,7 +146,7 @@ class _Clauses:
             if self.words[at] == verb.particle and (verb.particle != "on" or at == index + 1):
                 following = "".join(self.words[at + 1 : at + 2])
                 is_preposition = following == "of" or (verb.lemma == "fail" and following[:1].isdigit())
-                return None if is_preposition and verb.lemma != "take" else at
+                return None if is_preposition and verb.lemma not in ("take", "get") else at
             if self.words[at] in _BREAKS or self.words[at] in PREPOSITIONS:
                 break
         return None
@@ -214,7 +212,7 @@ class _Clauses:
         if not direct:
             return False
         head = singular(direct[direct.index("of") - 1] if direct[-1] == "of" else direct[-1])
-        is_plain = sense.strength == 3 and "*" in sense.objects
+        is_plain = sense.strength == 3 and "*" in sense.objects and head not in ("incident", "severity")
         return direct[0] == "no" or (head in _NOT_ACTED_ON and head not in sense.objects and not is_plain)
 
     def _target(self, direct: list[int]) -> str:

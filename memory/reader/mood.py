@@ -24,7 +24,7 @@ _PROPOSED = re.compile(
     r"|plan(?:s|ning)?(?! was)|planned to|propos\w+|suggest\w*|consider\w*|discuss\w*|debat\w+|recommend\w*|want\w*"
     r"|needs?|intend\w*|idea|options?|maybe|perhaps|todo|action item|ask(?:s|ed)?|prepar\w+|how to|ways? to"
     r"|requires?|whenever|normally|usually|typically|designed to|supposed to|think\w* (?:about|of)|work(?:ing|s)? on"
-    r"|ruled? out|decided? against|wait\w* for)\b"
+    r"|ruled? out|decided? against|wait\w* for|^had (?:we|i|they|the)|thought (?:about|of)|tempt\w+|talk\w* about)\b"
 )
 _DENIED = re.compile(
     r"(?:\bnot|n't|\bnever|\bno|\bwithout|\binstead of|\brather than|\bbefore|\bavoid\w*)(?: \w+){0,2}$"
@@ -35,8 +35,9 @@ _THWARTED = re.compile(
 _CARRIED_OUT = re.compile(
     r"\b(?:tr(?:y|ies|ied|ying)|attempt(?:s|ed|ing)?|decid(?:e|es|ed)|decision(?: \w+){0,2}|chose|opt(?:ed|s)|had"
     r"|beg[ia]ns?|start(?:s|ed)?|proceed(?:s|ed)?|(?:we|i|team|engineers?) (?:\w+ )?able|managed|forced|went on"
-    r"|continued|agreed?s?|elected"
-    r"|(?:fix|solution|mitigation|workaround|step|response|action|repair|move|approach) was) to$"
+    r"|continued|agreed?s?|elected|attempts? (?:was|were) made|efforts?|moved|rushed|scrambled|resorted|needed"
+    r"|(?:fix|solution|mitigation|workaround|step|response|action|repair|move|approach|instinct|reaction|resort"
+    r"|thing we \w+) was) to$"
 )
 _VEHICLE = re.compile(
     r"\b(?:pr|mr|pull request|change|patch|commit|script|command|rule|filter)\b.{0,40}\bto$"
@@ -46,26 +47,29 @@ _CARRIED_OUT_EARLIER = re.compile(r"\b(?:decided?|had|tried|was|chose|able|proce
 _STARTED = re.compile(r"(?:initiat|perform|trigger|complet|attempt|execut|start|finish)(?:ed|es|s|ing)")
 _BEFORE_GERUND = word_set(
     "by after upon tried try tries trying attempted began begin begins started start starts finished am we're "
-    "i'm are is included involved up included continue continued continues"
+    "i'm are is included involved up included continue continued continues was were through resorted"
 )
 _DONE_TO_NOUN = re.compile(
     r"\b(?:perform|initiat|start|beg[aiu]n|complet|finish|deploy|appl[yi]|merg|attempt|tr[yi]|trigger|issu(?:ed|ing)"
     r"|did|done|execut|roll(?:ed|ing) out|push|ran\b|made|forc|succe|fail|help|fixed|resolved|cleared|restored"
-    r"|had no|after|following|in progress|underway|does|took|work(?:ed|s)|kick|carried|land|bought|brought)"
+    r"|had no|after|following|in progress|underway|does|took|work(?:ed|s)|kick|carried|land|bought|brought"
+    r"|conduct|coordinat|proceed|undert[ao]|necessitat|put in|in place|mitigated|stopped|solved|went (?:out|live))"
 )
 _NOUN_VERBS = word_set(
     "restart reboot rollback revert failover switchover hotfix redeploy restore downgrade roll fail resize "
-    "scaleup increase upgrade rotation powercycle power-cycle backfill reindex vacuum"
+    "scaleup increase upgrade rotation powercycle power-cycle backfill reindex vacuum recycle purge flush cleanup "
+    "bounce resync reset ban prune renew"
 )
-_OPENERS = word_set("rolling manual full emergency rollout")
+_OPENERS = word_set("rolling manual full emergency rollout second third another more")
 _ARTICLES = word_set("a an the another")
 _AFTER_NOUN = BE | word_set(
     "of has had did didn't does complete completed completes finished started starts initiated failed fails "
     "attempt succeeded begins deployed merged pr applied done"
 )
+_MACHINERY = re.compile(r"auto-?scal\w+|kernel|kubelet|watchdog|liveness|kubernetes|systemd")
 _BY_ITSELF = re.compile(
-    r"\b(?:automatic(?:ally)?|auto-?scal\w+|itself|themselves|kept|keeps?|repeatedly|constantly|continuously"
-    r"|spontaneously|unexpectedly|oom\S*|kernel|kubelet|watchdog|liveness|kubernetes|systemd|times|loop)\b"
+    r"\b(?:automatic(?:ally)?|itself|themselves|kept|keeps?|repeatedly|constantly|continuously"
+    rf"|spontaneously|unexpectedly|oom\S*|times|loop|{_MACHINERY.pattern})\b"
 )
 
 
@@ -85,7 +89,11 @@ _REPORTED = re.compile(
 _PURPOSE = re.compile(r"\b(?:to (?:try|attempt)|in an (?:attempt|effort)|in order) to$|(?<!had )\bto be$")
 _IN_GENERAL = re.compile(
     r"(?:(?!and |but |so |which |that |to |as |since )[\w'./-]+ ){1,6}"
-    r"(?:would|could have|might|may|will|should|takes|can)\b"
+    r"(?:would|could have|might|may|will|should|takes|can|(?:is|was)(?: not|n't) an option)\b"
+)
+_BROKE_AND = re.compile(r"\b(?:crashed|panicked|died) and(?: then)?$")
+_THE_CURE = re.compile(
+    r"^what\b|\b(?:fix|solution|mitigation|workaround|remedy|step|attempt|move|response)\b"
 )
 _BEFELL = re.compile(r"\b(?:gets?|getting|(?:were|was|are) being|has|have|had)$")
 
@@ -113,12 +121,12 @@ class Use:
 
 def is_noun(words: list[str], index: int, last: int, form: Form) -> bool:
     if form not in (Form.BASE, Form.PRESENT):
-        return False
+        return form == Form.NOUN
     before = words[max(0, index - 2) : index]
     follows_determiner = bool(before) and (
         before[-1] in DETERMINERS
         or before[-1] in PREPOSITIONS - {"to"}
-        or before[-1] in ("after", "following", "rolling", "manual", "full", "emergency", "multiple")
+        or before[-1] in ("after", "following", "rolling", "manual", "full", "emergency", "multiple", "more")
         or (before[0] in ("a", "an", "the") and before[-1] not in JOINS | {"to"} and form == Form.BASE)
         or bool(_STARTED.fullmatch(before[-1]))
     )
@@ -131,10 +139,18 @@ def is_noun(words: list[str], index: int, last: int, form: Form) -> bool:
     )
 
 
+def is_proposed(lead: str) -> bool:
+    """Whether the words that lead up to a remedy only propose it, or deny it."""
+    clause = re.split(r"[,;]", lead[-100:].lower())[-1].strip()
+    return bool(_PROPOSED.search(clause) or _DENIED.search(clause))
+
+
 def mood_of(sentence: Sentence, words: list[str], use: Use) -> Mood | None:
     """None when nothing was done."""
     clause = _clause_before(words, use.index)
     lead = " ".join(word for word in clause if word not in ADVERBS)
+    if not lead and _BROKE_AND.search(" ".join(words[max(0, use.index - 3) : use.index])):
+        return Mood.AUTOMATIC
     if _THWARTED.search(lead):
         return Mood.THWARTED if PEOPLE.search(lead) or use.verb.lemma in _NOUN_VERBS else None
     if _DENIED.search(lead) or _PURPOSE.search(lead) or _is_only_talk(sentence, words, use):
@@ -144,6 +160,9 @@ def mood_of(sentence: Sentence, words: list[str], use: Use) -> Mood | None:
     if mood is None or PEOPLE.search(" ".join(clause[-5:])) or "manually" in following:
         return mood
     subject = clause or (words[max(0, use.index - 8) : use.index] if use.verb.form == Form.GERUND else [])
+    if use.is_passive and not BE.isdisjoint(subject[-2:]):
+        # In "autoscaling was disabled", the machinery is what was acted on.
+        subject = [word for word in subject if not _MACHINERY.fullmatch(word)]
     if _BY_ITSELF.search(" ".join([*subject, following])):
         return Mood.AUTOMATIC
     return Mood.OBSERVED if _OBSERVED.search(lead) or _is_a_things_doing(words, lead, use) else mood
@@ -180,11 +199,15 @@ def _is_a_things_doing(words: list[str], lead: str, use: Use) -> bool:
 def _noun_mood(sentence: Sentence, words: list[str], use: Use) -> Mood | None:
     nearby = " ".join(words[max(0, use.index - 6) : use.index + 12])
     if use.verb.lemma not in _NOUN_VERBS:
-        return None
+        # "The removal of the rule was carried out", but not "a replacement was ordered".
+        is_a_noun = use.verb.form == Form.NOUN or use.verb.lemma == "deploy"
+        if not is_a_noun or words[use.index + 1 : use.index + 2] != ["of"]:
+            return None
     opens_entry = sentence.logged and all(
         word in JOINS or word in _OPENERS for word in words[max(0, use.index - 1) : use.index]
     )
-    return Mood.DONE if opens_entry or _DONE_TO_NOUN.search(nearby) else None
+    fills_cell = sentence.logged and "|" in words[use.index + 1 : use.index + 7] and use.index < 5
+    return Mood.DONE if opens_entry or fills_cell or _DONE_TO_NOUN.search(nearby) else None
 
 
 def _verb_mood(sentence: Sentence, words: list[str], lead: str, use: Use) -> Mood | None:
@@ -209,8 +232,11 @@ def _verb_mood(sentence: Sentence, words: list[str], lead: str, use: Use) -> Moo
         )
         return None if previous in PREPOSITIONS or only_describes else Mood.DONE
     if form == Form.GERUND:
+        if previous in ("was", "were") and not (PEOPLE.search(lead) or _THE_CURE.search(lead)):
+            return None
         if previous in ("is", "are", "start", "starts", "started", "began") and not PEOPLE.search(lead):
-            return Mood.TERSE if use.has_object and (sentence.logged or lead == previous) else None
+            is_whole = use.has_object or use.verb.particle
+            return Mood.TERSE if is_whole and (sentence.logged or lead == previous) else None
         if sentence.logged and use.has_object and PEOPLE.search(lead) and len(lead.split()) <= 2:
             return Mood.TERSE
         return Mood.DONE if not previous or previous in _BEFORE_GERUND or _VEHICLE_NOUN.search(lead) else None

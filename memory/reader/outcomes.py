@@ -15,10 +15,18 @@ RELIEF_MINUTES = 15
 LOOK_AHEAD_EVENTS = 150
 AFTERMATH_EVENTS = 3
 REMOTE_EVENTS = 6
+NEAR_EVENTS = 3
 
 _CAME_BACK = re.compile(
     r"\b(?:return(?:ed|s)|(?:came|comes?) back|re-?(?:o?ccur|appear)\w+|later|within|after (?:about|an?|\d+))\b"
 )
+_A_GUESS = re.compile(
+    r"\b(?:tried|attempt\w*|initial\w*|at first|suspect\w*|hop(?:e|ing)|believ\w+|assum\w+)\b", re.I
+)
+_A_NEW_TACK = re.compile(
+    r"\b(?:tried|instead|eventually|ultimately|in the end|last resort|later|next)\b", re.I
+)
+_AFTERWARDS = re.compile(r"\b(?:(?:next|following) (?:day|morning|week)|afterwards?|days later)\b", re.I)
 _NOT_OVER = (News.RELAPSE, News.ONGOING)
 _LASTING_FIXES = ("fix_forward", "restore_data")
 
@@ -83,11 +91,20 @@ def _are_together(one: Attempt, other: Attempt, events: list[Event]) -> bool:
     between = _reports(events, one, other)
     if any(report.news != News.TROUBLE or one.last < report.at < other.first for report in between):
         return False
+    if not one.sentence.logged and one.last < other.first and _is_escalation(one.sentence, other.sentence):
+        return False
     if one.sentence.entry == other.sentence.entry:
         return True
     if one.sentence.minute is None or other.sentence.minute is None:
-        return not one.sentence.logged
+        return not one.sentence.logged and other.first - one.last <= NEAR_EVENTS
     return abs(other.sentence.minute - one.sentence.minute) <= TOGETHER_MINUTES
+
+
+def _is_escalation(one: Sentence, other: Sentence) -> bool:
+    """In a story, whether the second remedy was turned to because the first had not been enough."""
+    if one.minute is not None and other.minute is not None:
+        return abs(other.minute - one.minute) > RELIEF_MINUTES
+    return bool(_A_GUESS.search(one.words) or _A_NEW_TACK.search(other.words))
 
 
 def _sequel(events: list[Event], attempt: Attempt, following: Attempt | None) -> Sequel:
@@ -122,10 +139,10 @@ def _reports(events: list[Event], attempt: Attempt, following: Attempt | None) -
 
 def _is_tidying(group: list[Attempt], sequel: Sequel, before: Sequel) -> bool:
     if (
-        sequel.told
+        (sequel.told and group[0].sentence.logged)
         or not before.told
         or before.told[-1].news != News.RECOVERED
-        or not group[0].sentence.logged
+        or not (group[0].sentence.logged or _AFTERWARDS.search(group[0].sentence.words))
     ):
         return False
     is_lasting_fix = any(one.action in _LASTING_FIXES and one.mention.strength == 3 for one in group)
@@ -134,7 +151,9 @@ def _is_tidying(group: list[Attempt], sequel: Sequel, before: Sequel) -> bool:
 
 def _fresh_trouble(sequel: Sequel, relief: Report) -> Report | None:
     fresh = (
-        one for one in sequel.troubles if one.at > relief.at and one.sentence.entry != relief.sentence.entry
+        one
+        for one in sequel.troubles
+        if one.at > relief.at and (one.sentence.entry != relief.sentence.entry or not one.sentence.logged)
     )
     return next(fresh, None)
 
@@ -211,7 +230,7 @@ def _setback(relief: Report, after: list[Report], sequel: Sequel) -> Report | No
 
 def _infer(attempt: Attempt, sequel: Sequel, *, ended: bool) -> None:
     """With no word of a result, the order of events is all there is to go by."""
-    if not sequel.is_last and (attempt.sentence.logged or sequel.later):
+    if not sequel.is_last and (attempt.sentence.logged or sequel.later or ended):
         attempt.outcome = "failed"
     elif sequel.is_last and (ended or attempt.sentence.role == Role.RESPONSE):
         attempt.outcome = "success"

@@ -75,7 +75,7 @@ class _Reader:
         symptoms = first_sight.symptoms(self.sights)
         explanations = causes.explanations(self.document)
         observed = [one.words for one in self.observations]
-        cause = causes.cause(explanations, observed)
+        cause = causes.cause(self.document, explanations, observed)
         change = causes.triggering_change(self.accounts, self.attempts)
         started_at = self._started_at()
         record = IncidentRecord.model_validate(

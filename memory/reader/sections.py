@@ -28,16 +28,18 @@ _HEADINGS = {
     r"|improvements?|to-?dos?|(?:going|moving|looking) (?:forward|ahead)|long[- ]term \w+|^actions$"
     r"|what(?:'s| is| comes) next|what (?:are we|we are|we're|we will|we'll|will we) (?:do|doing|chang\w+)"
     r"|how (?:we|we're|do we|can we|are we)(?: \w+){0,3} (?:prevent|avoid|improv|mak)\w+"
-    r"|remediation (?:items|plan|tasks)|open questions|can be improved|^tasks$",
+    r"|(?:remediation|action) (?:items|plan|tasks)|permanent (?:measures|countermeasures)|future \w+|open questions"
+    r"|can be improved|^tasks$",
     Role.LESSONS: r"lessons?(?: learn\w+)?|learnings?|takeaways?|what we(?:'ve)? learn\w+|got lucky|get lucky"
-    r"|(?:went|go|worked) (?:well|wrong|poorly|badly|right)|conclusions?|reflections?|could have gone better",
+    r"|(?:went|go|worked) (?:well|wrong(?! and why)|poorly|badly|right)|conclusions?|reflections?"
+    r"|could have gone better",
     Role.TIMELINE: r"time ?line|chronology|(?:sequence|order|log) of events|(?:event|incident|activity) log"
     r"|^events$|^(?:status )?updates$|play.by.play",
     Role.APPENDIX: r"appendi(?:x|ces)|(?:chat|irc|slack) (?:logs?|transcripts?)|^references$|^links$"
     r"|supporting (?:information|material)|glossary|scorecard|related incidents|relevant documentation",
     Role.TRIGGER: r"^(?:the )?trigger(?:s|ing change)?$|lead-?up",
     Role.CAUSE: r"(?:root |underlying |probable )?causes?|contributing factors?|(?:5|five) whys|^fault$"
-    r"|why (?:did )?(?:it|this) happen\w*|^analysis$|^diagnosis$",
+    r"|why (?:did )?(?:it|this) happen\w*|went wrong and why|^analysis$|^diagnosis$",
     Role.RESPONSE: r"resolution|resolved|mitigations?|remediations?|recovery|response|solution|workaround"
     r"|(?:actions?|steps) taken|what we (?:did|tried)|how (?:we|did we|it was) \w+|^(?:the )?fix(?:es)?$"
     r"|investigation|troubleshooting|attempt(?:s|ed)?(?: \d)?",
@@ -61,6 +63,10 @@ MAX_HEADING_WORDS = 10
 
 def role_of(heading: str) -> Role | None:
     heading = heading[:MAX_HEADING_CHARACTERS].strip(" :?.0123456789")
+    # "Remediation and prevention" tells what was done before it tells what will be.
+    first_half = re.split(r"(?i) (?:and|&) |/", heading)[0]
+    if first_half != heading and role_of(first_half) == Role.RESPONSE and "timeline" not in heading.lower():
+        return Role.RESPONSE
     return next((role for role, pattern in _PATTERNS.items() if pattern.search(heading)), None)
 
 

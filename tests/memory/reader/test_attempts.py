@@ -34,6 +34,14 @@ def summary(attempts):
         ("We restored the orders table from a backup", "restore_data", "orders table"),
         ("The DBA killed the reporting query", "kill_workload", "reporting query"),
         ("The errors cleared on their own", "do_nothing", ""),
+        ("A rotation of the signing keys was carried out", "rotate_credentials", "signing keys"),
+        ("CDN cache purge | Nil effect", "free_resources", ""),
+        ("We got rid of the old archives", "free_resources", "old archives"),
+        ("Engineers pushed the last known good table", "rollback", "last known good table"),
+        ("Autoscaling was disabled", "config_change", ""),
+        ("Upgraded Redis to 6.2.7", "fix_forward", "Redis"),
+        ("Replicas 6 -> 12", "scale", ""),
+        ("Kill switch activated", "config_change", ""),
     ],
 )
 def test_it_names_the_action_and_what_it_acted_on(entry, action, target):
@@ -55,6 +63,10 @@ def test_it_names_the_action_and_what_it_acted_on(entry, action, target):
         "Requests were blocked",
         "We updated the status page",
         "Last month we upgraded the driver",
+        "We could put the site in read-only mode",
+        "Had we rolled back, the outage would have been shorter",
+        "The primary crashed and rebooted",
+        "Rollback is not an option",
     ],
 )
 def test_it_takes_talk_and_mishaps_for_no_attempt(entry):
@@ -72,6 +84,9 @@ def test_it_takes_talk_and_mishaps_for_no_attempt(entry):
         (["This helps only briefly"], "temporary"),
         (["The restart is rejected: permission denied"], "not_run"),
         (["We hope that this has resolved it"], "unknown"),
+        (["Errors drop, then creep back"], "temporary"),
+        (["Better, but not back to normal"], "temporary"),
+        (["The errors tailed off"], "success"),
         ([], "unknown"),
     ],
 )
