@@ -126,6 +126,8 @@ _MORE_WORDS = re.compile(r",? [A-Za-z]{1,20}(?![\w=:])")
 _ENDS_IN_SECRET_NAME = re.compile(rf"{_SECRET_NAME}$", re.IGNORECASE | re.VERBOSE)
 _A_VALUE = re.compile(rf"{_NOT_A_PLACEHOLDER}.", re.VERBOSE)
 
+_COLOUR = re.compile(r"\x1b(?:\[[0-9;]{0,40}[mK])?")
+
 _ANY_CUE = re.compile(
     "|".join(map(re.escape, {cue for cues, _ in _RULES for cue in cues} | {*_SECRET_NAME_CUES.split()}))
 )
@@ -180,5 +182,6 @@ def _holds_secret(match: re.Match[str]) -> bool:
 
 
 def clean_text(text: str) -> str:
-    """Text as it may be stored: redacted, and without the code points that databases refuse."""
+    """Text as it may be stored: redacted, and without a terminal's colours or the code points that databases refuse."""
+    text = _COLOUR.sub("", text) if "\x1b" in text else text
     return redact(text.replace("\x00", "").encode(errors="replace").decode())

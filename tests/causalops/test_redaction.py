@@ -149,3 +149,7 @@ def test_it_removes_all_of_a_very_long_secret():
 
 def test_it_drops_what_a_database_would_refuse_before_it_looks_for_secrets():
     assert clean_text("pass\x00word=hunter2 \ud800") == f"password={REDACTED} ?"
+
+
+def test_it_drops_the_colours_of_pasted_terminal_output():
+    assert clean_text("\x1b[1;31mfailed\x1b[0m \x1b[33mtoken\x1b[0m=hunter2") == f"failed token={REDACTED}"
