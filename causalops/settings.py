@@ -165,11 +165,13 @@ LOGGING = {
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
         }
     },
+    "filters": {"by_route": {"()": "frontend.logs.ByRoute"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "causalops.requests": {"level": "INFO" if _logs_json else "WARNING"},
         "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["by_route"]},
         "huggingface_hub": {"level": "ERROR"},
         "pypdf": {"level": "CRITICAL"},
         "waitress.queue": {"level": "ERROR"},

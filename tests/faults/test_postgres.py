@@ -28,8 +28,9 @@ def test_it_says_so_while_the_database_is_away_and_recovers_by_itself(cluster):
             api.get("/readyz"),
             browser.get("/"),
             browser.get("/incidents/NOW"),
+            browser.get("/signin/still-works"),
         ]
-        assert [(answer.status_code, "database" in answer.text) for answer in answers] == [(503, True)] * 7
+        assert [(answer.status_code, "database" in answer.text) for answer in answers] == [(503, True)] * 8
         assert api.get("/livez").status_code == 200
 
         cluster.postgres.start()
@@ -43,4 +44,5 @@ def test_it_says_so_while_the_database_is_away_and_recovers_by_itself(cluster):
     assert [browser.get(path).status_code for path in ("/", "/readyz")] == [200, 200]
     assert cluster.analyses_made_unasked("NOW") == 1
     responder.check(cluster)
+    assert "still-works" not in cluster.server.log.read_text()
     assert "Traceback" not in cluster.server.log.read_text() + worker.log.read_text()

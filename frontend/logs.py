@@ -1,0 +1,11 @@
+import logging
+
+
+class ByRoute(logging.Filter):
+    """Django logs the address of a request that failed, and a sign-in link that failed still works."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if request := vars(record).pop("request", None):
+            route = f"/{request.resolver_match.route}" if request.resolver_match else "other"
+            record.msg, record.args = "%s %s failed", (request.method, route)
+        return True
