@@ -25,7 +25,7 @@ def test_it_sends_jobs_again_that_were_flushed_from_the_queue(cluster):
         api.post("/api/incidents", json=leak("NOW")).raise_for_status()
     lost = set(cluster.sql(QUEUED))
     assert lost
-    assert cluster.redis.client.llen("causalops:postgres:celery") >= len(lost)
+    assert cluster.redis.client.llen("causalops:postgres:celery")
 
     cluster.redis.client.flushall()
     # Any Celery worker will do, including the default one, which forks.

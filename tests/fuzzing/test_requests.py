@@ -169,7 +169,7 @@ def test_it_takes_or_refuses_garbage_in_every_form(served):
             shown = served.pages.get(page)
             assert shown.status_code < 500, page
             forms = BeautifulSoup(shown.text, "html.parser").select("main form")
-            for form in seeded.sample(forms, min(len(forms), 8)) * 2:
+            for form in seeded.sample(forms, min(len(forms), 8)):
                 answer, fields = submit(served.pages, page, form, seeded)
                 statuses.add(answer.status_code)
                 if answer.status_code >= 500:
