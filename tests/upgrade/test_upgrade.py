@@ -15,11 +15,14 @@ from tests.upgrade.first_format import ANSWERS, DATABASE
 
 pytestmark = pytest.mark.outside
 
+# Worked out from the clock at each read.
+FADING = {"importance"}
+
 
 def lost(then, now, path=""):
     """Where today's answer lacks or differs from the first release's. It may say more."""
     if isinstance(then, dict) and isinstance(now, dict):
-        pairs = [(name, value, now.get(name, ...)) for name, value in then.items()]
+        pairs = [(name, value, now.get(name, ...)) for name, value in then.items() if name not in FADING]
     elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         pairs = [(at, *pair) for at, pair in enumerate(zip(then, now, strict=True))]
     else:
