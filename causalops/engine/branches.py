@@ -27,7 +27,7 @@ MAX_LISTED = 5
 MAX_STEPS = 12
 ALWAYS_CITED_PRECEDENTS = 3
 # A case is counted when its say is at least this share of the greatest.
-COUNTED_SHARE = 0.2
+COUNTED_SHARE = 0.15
 WORTH_SHOWING = 0.17
 FALLBACKS = 2
 # What a step up in risk costs, in chance of success: enough to decide near ties only.
@@ -214,7 +214,7 @@ def _doubt(rule: NotWhen, action: str, cited: list[Cited]) -> float:
     if rule.origin == "stated":
         return 0.4
     # The playbook's warning stands until the history has put it to the test.
-    tested = any(cautioned == action for _, trial in cited for cautioned, _ in general.cautioned(trial.tags))
+    tested = any(general.is_cautioned(action, trial.tags) for _, trial in cited)
     return 0.3 if cited and not tested else 0.0
 
 

@@ -18,9 +18,9 @@ RECENT_CASES = 1_500
 # Responders record about this share of the conditions that hold.
 RECORDED_SHARE = 0.7
 # Of a new mechanism's own signs, the share that the history has never seen at all.
-UNHEARD_OF_SHARE = 0.5
+UNHEARD_OF_SHARE = 0.3
 # A new look-alike keeps most of its family's signs, few of one member's, and brings some of its own.
-KEEPS_FAMILY_SIGN, KEEPS_OWN_SIGN, BRINGS_SHARE = 0.9, 0.06, 0.35
+KEEPS_FAMILY_SIGN, KEEPS_OWN_SIGN, BRINGS_SHARE = 0.96, 0.03, 0.6
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def _own_signs(
         columns = model.kinds == kind
         expected = share * model.sizes @ (model.rates - model.stray_rates)[:, columns].clip(0).sum(axis=1)
         expected = expected / model.sizes.sum() + share * (kind == TAG) * 0.5
-        unclaimed = columns * np.where(model.belongs.any(axis=0), 0.15, 1.0) * (model.stray_rates < 0.08)
+        unclaimed = columns * model.unclaimed
         each = (1 - UNHEARD_OF_SHARE) * expected * unclaimed / max(unclaimed.sum(), 10.0)
         by_token[present] += (np.log1p(each / model.stray_rates) * model.token_weights)[present]
         weight = model.token_weights[columns].max(initial=0.0)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from causalops.engine import general, terms
 from causalops.engine.advice import Branch, Evidence
-from causalops.engine.playbook import RELEASE_REMEDIES
 from causalops.engine.profile import SUCCESS, Profile, Trial
 from causalops.engine.query import Query
 from causalops.engine.reasoning import WEAK_FAMILIARITY, Belief
@@ -61,8 +60,11 @@ def _differences(branch: Branch, query: Query, belief: Belief, cited: Sequence[C
     if not cited:
         return
     cases = [case for case, _ in cited]
-    if branch.action in RELEASE_REMEDIES and general.differ_in_release(cases, belief.released):
-        when = "with no release on record" if belief.released else "after a release"
+    if general.is_beside_the_point(branch.action, cited, belief.released, query.holds):
+        when = "after a release"
+        if belief.released:
+            is_cautioned = any(general.is_cautioned(branch.action, trial.tags) for _, trial in cited)
+            when = "where it is known to go wrong" if is_cautioned else "with no release on record"
         yield f"It has been tried only {when}, unlike here, so that counts for less."
     if query.profile.case.environment and all(is_elsewhere(query.profile, case) for case in cases):
         yield "It has been tried only in another environment, so that counts for less."

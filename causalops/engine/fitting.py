@@ -19,10 +19,10 @@ from causalops.engine.values import BUILTIN_ACTIONS, Hit, NearTerms
 from causalops.engine.weighting import Weights, weigh
 
 SEED = 0
-MIN_CASES_FOR_OUTLIERS = 160
+MIN_CASES_FOR_OUTLIERS = 70
 MAX_STRANGENESS_CHECKS = 300
-OUTLIER_SHARE = 0.05
-MIN_OUTLIER_STRANGENESS = 0.5
+OUTLIER_SHARE = 0.07
+MIN_OUTLIER_STRANGENESS = -0.65
 MAX_FITTED_CASES = 4_000
 MAX_PLAYBOOK_CHECKS = 40
 MIN_NEW_MECHANISM_RATE = 0.04
@@ -140,13 +140,16 @@ def _playbook_weight(model: Model, profiles: list[Profile], labels: Labels) -> f
     scores = 1.5 * np.log(weights)
     checked = fixed[:: len(fixed) // MAX_PLAYBOOK_CHECKS + 1]
     votes_checked = Counter(label for label, _, _ in checked)
+    recognised = 1
     for label, profile, action in checked:
-        usual = general.chances_of_success(
-            general.read(replace(profile, case=replace(profile.case, cause="")), actions)
-        )
+        readings = general.read(replace(profile, case=replace(profile.case, cause="")), actions)
+        recognised += any(reading.signs for reading in readings)
+        usual = general.chances_of_success(readings)
         foretold = usual[actions.index(action)] / usual.sum()
         scores += np.log(weights * foretold + (1 - weights) * even) / votes_checked[label] ** 0.5
-    return round(float(softmax(scores) @ weights), 4)
+    # Where it cannot read the team's words, it has only its guess from the release to offer.
+    literacy = min(1.0, 0.25 + 1.5 * recognised / (len(checked) + 1))
+    return round(float(softmax(scores) @ weights) * literacy, 4)
 
 
 def _outlier_strangeness(model: Model, profiles: list[Profile]) -> float:
@@ -159,5 +162,5 @@ def _outlier_strangeness(model: Model, profiles: list[Profile]) -> float:
         query = Query(at_first_sight, frozenset(profile.tags), frozenset(profile.absent), (), strange, {}, {})
         scores.append(diagnosis.strangeness(query, model))
     # The model was fitted to these very cases, so new ones will seem a little stranger.
-    optimism = 8 * len(model.sizes) / len(profiles)
+    optimism = 12 * len(model.sizes) / len(profiles)
     return round(max(MIN_OUTLIER_STRANGENESS, float(np.quantile(scores, 1 - OUTLIER_SHARE)) + optimism), 4)

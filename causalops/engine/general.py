@@ -16,7 +16,7 @@ from causalops.engine.playbook import (
     UNLISTED_REMEDY,
     Mechanism,
 )
-from causalops.engine.profile import HINDSIGHT_WORD, SUCCESS, WORD, Profile, first_sight
+from causalops.engine.profile import HINDSIGHT_WORD, SUCCESS, WORD, Profile, Trial, first_sight
 
 STRONG_SIGN_ODDS = 12.0
 WEAK_SIGN_ODDS = 2.0
@@ -70,12 +70,24 @@ def follows_release(incident: Profile) -> bool | None:
     return False if incident.tags or incident.case.release else None
 
 
-def differ_in_release(cases: Iterable[Profile], released: bool | None) -> bool:
-    """Whether every one of these followed a release while this incident does not, or the reverse."""
-    return released is not None and all(
+def is_beside_the_point(
+    action: str, tried: Iterable[tuple[Profile, Trial]], released: bool | None, holds: frozenset[str]
+) -> bool:
+    """Whether every try at undoing or patching a release was made in other circumstances than tonight's:
+    with a release where now there is none or the reverse, or in vain under a caution that does not apply now.
+    """
+    if released is None or action not in RELEASE_REMEDIES:
+        return False
+    is_clear = not is_cautioned(action, holds)
+    return all(
         (case.release in ("fresh", "today") or not _RELEASE_TOKENS.isdisjoint(case.tokens)) != released
-        for case in cases
+        or (is_clear and trial.outcome != SUCCESS and is_cautioned(action, trial.tags))
+        for case, trial in tried
     )
+
+
+def is_cautioned(action: str, tags: Iterable[str]) -> bool:
+    return any(action in _cautioned_under(tag) for tag in tags)
 
 
 def cautioned(tags: Sequence[str]) -> Iterator[tuple[str, int]]:

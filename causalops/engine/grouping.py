@@ -7,7 +7,7 @@ from scipy.special import gammaln
 
 from causalops.engine.mixture import Labels, Mixture, Tally
 from causalops.engine.model import METRIC, SIGN_KINDS, Floats, allowing_surprise, softmax
-from causalops.engine.profile import CAUSE, CURE, FAILED, RESULT, TAG, TEMPORARY, WORD
+from causalops.engine.profile import CAUSE, CURE, RESULT, TAG, WORD
 from causalops.engine.table import Table
 
 MAX_MECHANISMS = 64
@@ -137,13 +137,14 @@ def _reunion_gain(mixture: Mixture, by_sign: Floats, first: Tally, second: Tally
 
 
 def _is_spoiled(table: Table, usual: Tally, odd: Tally) -> np.ndarray:
-    """Whether exactly one tag sets the odd group apart, and the usual group's fix keeps failing there."""
+    """Whether a tag marks the odd group, and the usual group's fix has not been what works there."""
     tags = table.starts[table.kinds[table.starts] == TAG]
     gaps = odd.counts[:, tags] / odd.sizes[:, None] - usual.counts[:, tags] / usual.sizes[:, None]
-    marked = (gaps > 0.75).any(axis=1) & ((np.abs(gaps) > 0.5).sum(axis=1) == 1)
     successes = table.starts[table.kinds[table.starts] == RESULT]
-    fails = odd.counts[:, successes + TEMPORARY] + odd.counts[:, successes + FAILED]
-    return marked & ((usual.counts[:, successes] > usual.sizes[:, None] / 2) & (fails >= 2)).any(axis=1)
+    fixed = usual.counts[:, successes]
+    is_fix = (fixed >= 4) & (fixed == fixed.max(axis=1, keepdims=True, initial=0))
+    seldom_works = odd.counts[:, successes] <= odd.sizes[:, None] / 4
+    return (gaps > 0.7).any(axis=1) & (is_fix & seldom_works).any(axis=1)
 
 
 def _merge(

@@ -25,8 +25,8 @@ UPHEAVAL_PRIOR = 0.2
 UPHEAVAL_TIMES = 24
 MAX_KEPT_TIMES = 5
 MIN_CASES_FOR_UPHEAVAL = 60
-# In mechanisms: how firmly an action's share of the fixes is held to an even one.
-EVEN_VOTES = 3.0
+# In mechanisms: how firmly an action's share of the fixes may be held to an even one.
+EVEN_VOTES = np.array([1.0, 4.0, 16.0])
 SURE_GROUP_SIZE = 15
 
 
@@ -68,8 +68,12 @@ def _with_fix_rates(model: Model, tried: list[str], found: list[Findings], fixed
     """Each mechanism has one vote. One that nobody has fixed gives it to what nobody tried there, which
     undoes the head start of the responders' habits.
     """
-    votes = sum((each.main for each in found), np.full(len(tried), EVEN_VOTES))
-    untried = EVEN_VOTES * 10 / (10 + fixed)
+    from scipy.special import gammaln
+
+    votes, strengths = sum((each.main for each in found), np.zeros(len(tried))), EVEN_VOTES * len(tried)
+    evidence = (gammaln(votes[:, None] + EVEN_VOTES) - gammaln(EVEN_VOTES)).sum(axis=0)
+    even = softmax(evidence + gammaln(strengths) - gammaln(strengths + votes.sum())) @ np.log(EVEN_VOTES)
+    votes, untried = votes + np.exp(even), np.exp(even) * 10 / (10 + fixed)
     total = votes.sum() + untried * len(set(BUILTIN_ACTIONS).difference(tried))
     return replace(
         model,

@@ -115,6 +115,20 @@ class Model:
         return self.rates > 2 * self.stray_rates + 0.12
 
     @cached_property
+    def unclaimed(self) -> Floats:
+        """Per token: how well it would suit an unseen mechanism as a sign of its own. No known mechanism has
+        such a sign, and it strays no more often than theirs do.
+        """
+        claimed = self.belongs.any(axis=0)
+        rare = (self.stray_rates < 0.08).astype(float)
+        for kind in LISTED_KINDS:
+            columns = self.kinds == kind
+            if (columns & claimed).any():
+                usual = np.median(self.stray_rates[columns & claimed])
+                rare[columns] /= 1 + (self.stray_rates[columns] / (1.3 * usual + 0.01)) ** 4
+        return rare * np.where(claimed, 0.05, 1.0)
+
+    @cached_property
     def kinds(self) -> NDArray[np.str_]:
         return np.array([token[0] for token in self.tokens], dtype=str)
 

@@ -23,13 +23,14 @@ CAST = np.array([0.92, 0.7, 0.8])
 # A faint suspicion of a condition falls on a further fix only this much; a firm one falls on it in full.
 OWN_SPOILER_SHARE = 0.2
 # Of the conditions that hold, the share that goes unrecorded.
-UNRECORDED = 0.12
+UNRECORDED = 0.22
 # How many times as often responders may try an action where it works, and the prior probability of that.
-LEANINGS = np.array([[3.0, 15.0], [0.35, 0.3]])
+LEANINGS = np.array([[3.0, 30.0], [0.3, 0.45]])
 # A condition less likely than this, against none, is not told together with a change.
 MIN_SUSPECT_ODDS = 0.05
-# A part's roles where it works and where it does not. An unrecorded spoiler makes either look erratic.
-_WORKING, _IDLE = np.array([0.94, 0.0, 0.0, 0.06]), np.array([0.0, 0.09, 0.88, 0.03])
+# A part's roles where it works and where it does not. An unrecorded spoiler makes either look erratic,
+# and responders may pass over an action that would have worked.
+_WORKING, _IDLE = np.array([0.94, 0.0, 0.0, 0.06]), np.array([0.05, 0.09, 0.83, 0.03])
 _MAIN, _FALLBACK, _SUCCESSOR = range(3)
 # Three such odds can be multiplied without overflow.
 _MAX_LOG_ODDS = 200.0
@@ -65,6 +66,8 @@ class Situation:
     tonight: Sequence[Trial] = ()
     # Whether this incident follows a release; None if its report is too terse to say.
     released: bool | None = None
+    # Per action: the chance that general knowledge gives it of working, whatever else does.
+    general_chances: Floats | float = 0.0
 
     @property
     def base_chances(self) -> Floats:
@@ -111,7 +114,7 @@ class Stories:
 
     def __init__(self, members: Sequence[Member], situation: Situation, prior: Prior) -> None:
         self.situation, self.prior = situation, prior
-        self.tried = Trials(members, situation.actions, situation.released)
+        self.tried = Trials(members, situation.actions, situation.released, situation.holds)
         self.roles = situation.roles if len(situation.roles) else DEFAULT_ROLES
         self.shares = situation.fix_chances / situation.fix_chances.sum()
         self.conditions, rates, held = self.tried.by_condition(situation.synonyms, situation.holds)
@@ -142,7 +145,8 @@ class Stories:
 
     def _weigh_bystanders(self) -> None:
         """An action with no part in the story may be anything, even a further fix with a spoiler."""
-        count, further = len(self.conditions), np.minimum(self.prior.further_fixes * self.shares, 0.7)
+        count = len(self.conditions)
+        further = (self.prior.further_fixes * self.shares).clip(self.situation.general_chances, 0.7)
         spoilable = further * self.suspicion * (OWN_SPOILER_SHARE + (1 - OWN_SPOILER_SHARE) * self.suspicion)
         always = further - spoilable.sum(axis=0)
         other, other_moments = expect(self.tried.whole, self.roles, role_prior(np.zeros(1))[0])

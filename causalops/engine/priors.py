@@ -36,8 +36,12 @@ def _suspicion(
         columns = np.array([model.column_of.get(TAG + tag, -1) for tag in conditions], dtype=np.intp)
         known = columns[columns >= 0]
         rates = model.rates[mechanism, known]
-        # A condition that matters to a mechanism tends to be recorded more often there.
-        weights[columns >= 0] += 2 * (rates / model.stray_rates[known] - 1).clip(0, 2)[:, None]
+        # A condition that matters to a mechanism tends to be recorded more often there, but a fix that is
+        # spoiled most of the time would not be the usual one.
+        lift = (rates / model.stray_rates[known] - 1).clip(0, 2)
+        plausibility = np.interp(rates, [0.04, 0.12, 0.45, 0.7], [0.4, 1.0, 1.0, 0.15])
+        weights[columns >= 0] = ((1 + 2 * lift) * plausibility)[:, None]
+        weights[columns < 0] = 0.5
     for action, condition, where in model.spoilers:
         if condition in conditions and any(other != mechanism for other in where):
             weights[conditions.index(condition)] *= 3

@@ -27,10 +27,13 @@ MIN_PROBABILITY = 0.015
 LONG_SHOT, LONG_SHOT_MEMBERS = 0.15, 80
 # A neighbour that scores this much less than the best counts for a factor of e less.
 NEIGHBOUR_REACH = 0.12
+FULL_PRECEDENT_WEIGHT = 0.4
 # The most of an account's say that is put down to luck, and the number of cases over which that fades.
 LUCK, LUCKY_CASES = 0.35, 4.0
 # What a proven model leaves to the nearest cases.
 NEAR_SHARE = 0.06
+# How much of the playbook's faith in an untried action survives when something else is known to work.
+GENERAL_SHARE = 0.75
 # Likeness below the first is no precedent at all; at the second it is a full one.
 UNLIKE, ALIKE = 0.22, 0.62
 PLAYBOOK_STRENGTH = 5.0
@@ -199,6 +202,7 @@ def _situation(
         query.absent,
         tonight,
         general.follows_release(query.profile),
+        model.playbook_weight * usual * GENERAL_SHARE,
     )
 
 
@@ -227,10 +231,12 @@ def _neighbours(matches: list[Match]) -> list[Member]:
         if match.likeness > UNLIKE
     ]
     scored.sort(key=lambda pair: -pair[1])
-    return [
-        (match.profile, math.exp(score - scored[0][1]) * (0.5 + _closeness(match) / 2))
-        for match, score in scored[:MAX_NEIGHBOURS]
-    ]
+    neighbours = []
+    for match, score in scored[:MAX_NEIGHBOURS]:
+        weight = math.exp(score - scored[0][1]) * (0.5 + _closeness(match) / 2)
+        # A still closer case does not make a full precedent any less of one.
+        neighbours.append((match.profile, max(weight, FULL_PRECEDENT_WEIGHT * _closeness(match) ** 2)))
+    return neighbours
 
 
 def _actions(query: Query, context: Context, groups: list[list[Member]]) -> tuple[str, ...]:

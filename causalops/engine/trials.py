@@ -5,22 +5,24 @@ from itertools import chain
 
 import numpy as np
 
-from causalops.engine.general import differ_in_release
+from causalops.engine import general
 from causalops.engine.model import Floats
 from causalops.engine.playbook import RELEASE_REMEDIES
 from causalops.engine.profile import Profile
 
 MAX_CONDITIONS = 48
-MAX_CHANGE_TIMES = 10
-# What undoing or patching a release did says little about an incident without one, and the reverse.
-OTHER_RELEASE_WEIGHT = 0.2
+# A change is looked for before each of the latest cases, and at a few earlier times.
+LATEST_CHANGE_TIMES, EARLIER_CHANGE_TIMES = 5, 7
+BESIDE_THE_POINT_WEIGHT = 0.2
 
 # A past case, and how far it counts.
 Member = tuple[Profile, float]
 
 
 class Trials:
-    def __init__(self, members: Sequence[Member], actions: Sequence[str], released: bool | None) -> None:
+    def __init__(
+        self, members: Sequence[Member], actions: Sequence[str], released: bool | None, holds: frozenset[str]
+    ) -> None:
         trials = [trial for member, _ in members for trial in member.trials]
         made = np.array([len(member.trials) for member, _ in members], dtype=np.intp)
         self._tags = [trial.tags for trial in trials]
@@ -30,9 +32,9 @@ class Trials:
         place = {action: index for index, action in enumerate(actions)}
         places = np.array([place.get(trial.action, len(place)) for trial in trials], dtype=np.intp)
         for action in place.keys() & RELEASE_REMEDIES:
-            tried_in = (member for member, _ in members if any(t.action == action for t in member.trials))
-            if differ_in_release(tried_in, released):
-                votes[places == place[action]] *= OTHER_RELEASE_WEIGHT
+            tried = ((member, t) for member, _ in members for t in member.trials if t.action == action)
+            if general.is_beside_the_point(action, tried, released, holds):
+                votes[places == place[action]] *= BESIDE_THE_POINT_WEIGHT
         # Trials by actions and outcomes. Actions beyond those listed fall off the end.
         cells = np.zeros((len(trials), len(place) * 3 + 3))
         cells[np.arange(len(trials)), places * 3 + np.array([t.outcome for t in trials], dtype=np.intp)] = (
@@ -75,7 +77,8 @@ class Trials:
         return tuple(names[row] for row in varied), rates, masks
 
     def change_times(self) -> Floats:
-        """Closer together near the present, where a change is newest and matters most."""
         dated = np.unique(self.times)[:0:-1]
-        steps = np.linspace(0, 1, MAX_CHANGE_TIMES) ** 1.8 * (len(dated) - 1)
-        return dated[np.unique(steps.astype(int))] if len(dated) else dated
+        if len(dated) <= LATEST_CHANGE_TIMES + EARLIER_CHANGE_TIMES:
+            return dated
+        earlier = np.geomspace(LATEST_CHANGE_TIMES + 1, len(dated), EARLIER_CHANGE_TIMES, endpoint=False) - 1
+        return dated[np.union1d(np.arange(LATEST_CHANGE_TIMES), earlier.round().astype(int))]

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.engine import records, trial
+from benchmarks.engine.__main__ import pooled
 from benchmarks.engine.world import NOW, Shape, World
 from causalops.engine.fitting import fit
 from causalops.engine.history import History
@@ -19,7 +20,7 @@ def test_it_comes_close_to_the_oracle_with_honest_chances():
 
 
 def test_it_tells_an_unseen_family_from_known_ones():
-    figures = trial.novelty(Shape(), size=300, seed=1, incidents=120, whole_family=True)
+    figures = pooled(trial.novelty(Shape(), 300, seed, incidents=40, whole_family=True) for seed in range(3))
     assert np.mean(figures["unseen"]) >= 0.8
     assert np.mean(figures["known"]) <= 0.1
 
