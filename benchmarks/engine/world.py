@@ -187,15 +187,19 @@ class World:
         """Actions by outcomes."""
         return self._era(sighting.time)[sighting.mechanism, int(sighting.spoiled)]
 
-    def oracle(self, sighting: Sighting, tried: Sequence[tuple[int, int]] = ()) -> Floats:
-        """Each action's chance of success, for one who knows the world but sees only the incident."""
-        outcomes = self._era(sighting.time)
+    def diagnose(self, sighting: Sighting) -> Floats:
+        """Mechanisms by whether spoiled: the probability, from what can be seen."""
         likelihood = np.where(sighting.signs, self.sign_rates, 1 - self.sign_rates).prod(axis=2)
         likelihood *= np.column_stack([1 - self.spoiler_rates, self.spoiler_rates])
         seen = self.popularity * self.service_rates[:, sighting.service]
         seen *= self.release_rates if sighting.released else 1 - self.release_rates
         seen *= np.exp(-0.5 * ((sighting.metrics - self.metric_means) ** 2).sum(axis=1))
         likelihood *= seen[:, None]
+        return likelihood / likelihood.sum()
+
+    def oracle(self, sighting: Sighting, tried: Sequence[tuple[int, int]] = ()) -> Floats:
+        """Each action's chance of success, for one who knows the world but sees only the incident."""
+        outcomes, likelihood = self._era(sighting.time), self.diagnose(sighting)
         for action, outcome in tried:
             likelihood *= outcomes[:, :, action, outcome]
         return np.einsum("ms,msa->a", likelihood / likelihood.sum(), outcomes[..., 0])

@@ -32,7 +32,7 @@ def shares(mixture: Mixture, labels: Labels) -> Floats:
     """Cases by groups, and a last column for a group of its own."""
     tally = mixture.tally_of(labels)
     signs, outcomes = mixture.held_out(labels, tally, "".join((*SIGN_KINDS, CAUSE)), RESULT + CURE)
-    scores = signs + allowing_surprise(outcomes) + log_sizes(labels, tally)
+    scores = signs + allowing_surprise(outcomes, len(labels)) + log_sizes(labels, tally)
     return softmax(np.column_stack([scores, np.full(len(labels), _log_openness(mixture))]))
 
 

@@ -26,7 +26,7 @@ SIGN_KINDS = (TAG, WORD, SERVICE, RELEASE, METRIC)
 # For these, going unmentioned says something too.
 LISTED_KINDS = (TAG, WORD)
 TAIL_DEGREES = 6.0
-SURPRISE_RATE = 0.2
+SURPRISE_RATE, CASES_FOR_SURPRISE = 0.2, 250
 UNKNOWN_CAUSE_PENALTY = 2.0
 
 
@@ -174,7 +174,7 @@ class Model:
         evidence = (self.if_present - self.if_unmentioned).T[ours]
         is_outcome = np.isin(self.kinds[ours], (RESULT, CURE))[:, None]
         scores = matrix @ (evidence * ~is_outcome) + np.log(self.sizes)
-        scores += allowing_surprise(matrix @ (evidence * is_outcome))
+        scores += allowing_surprise(matrix @ (evidence * is_outcome), self.sizes.sum())
         for kind in LISTED_KINDS:
             speaks = matrix @ (self.kinds[ours] == kind).astype(float) > 0
             scores[speaks] += self.if_unmentioned[:, self.kinds == kind].sum(axis=1)
@@ -190,9 +190,12 @@ class Model:
         return np.ascontiguousarray(np.rint(shares * 255).astype(np.uint8).T)
 
 
-def allowing_surprise(outcome_evidence: Floats) -> Floats:
-    """A spoiler or a change of fix gives a case other outcomes than its mechanism's usual ones."""
-    return np.logaddexp(np.log1p(-SURPRISE_RATE) + outcome_evidence, np.log(SURPRISE_RATE))
+def allowing_surprise(outcome_evidence: Floats, cases: float) -> Floats:
+    """A spoiler or a change of fix gives a case other outcomes than its mechanism's usual ones. A short
+    history cannot afford to doubt outcomes: its signs alone do not yet tell mechanisms apart.
+    """
+    rate = SURPRISE_RATE * min(1.0, cases / CASES_FOR_SURPRISE) ** 2
+    return np.logaddexp(np.log1p(-rate) + outcome_evidence, np.log(rate))
 
 
 def on_log_scale(values: Floats) -> Floats:
