@@ -20,7 +20,8 @@ LOOK_BACK_ATTEMPTS = 8
 MAX_ATTEMPTS = 400
 
 _TRIGGERING = re.compile(
-    r"\b(?:caus(?:ed|es|ing)|trigger(?:ed|ing) (?!a manual)|introduc\w+|result(?:ed|ing) in|led to|leading to|broke"
+    r"\b(?:caus(?:ed|es|ing)|trigger(?:ed|ing) (?!a manual)|introduc\w+|culprit was|result(?:ed|ing) in|led to"
+    r"|leading to|broke"
     r"|accidental\w*|inadvertent\w*|mistaken\w*|unintention\w+|erroneous\w*|incorrectly|routine|planned|scheduled"
     r"|as part of|(?:outage|incident|impact) (?:begins|starts))\b",
     re.I,

@@ -8,7 +8,7 @@ from memory.reader.document import Document, Sentence
 from memory.reader.english import BE, DETERMINERS, HAVE, PREPOSITIONS, SUBORDINATORS, word_set
 from memory.reader.events import Event, log_in, onset_of
 from memory.reader.sections import Role
-from memory.reader.signals import find_signals
+from memory.reader.signals import News, find_signals
 
 MAX_CAUSE_WORDS = 12
 MAX_CHAIN_STEPS = 6
@@ -24,7 +24,9 @@ _NAMES_CAUSE = re.compile(
     r"|(?:was|is|were) (?:due to|(?:the|a) result of)|this (?:happened|occurred|was) because)(?: |$)",
     re.I,
 )
-_GIVES_REASON = re.compile(r"\b(?:due to|owing to|because(?: of)?|as a (?:result|consequence) of) ", re.I)
+_GIVES_REASON = re.compile(
+    r"\b(?:due to|owing to|because(?: of)?|as a (?:result|consequence) of|after(?= (?:an?|its) )) ", re.I
+)
 _HAS_EFFECT = re.compile(
     r",? (?:which |that )?(?:caus(?:ed|ing)|led to|leading to|result(?:ed|ing) in|triggered|broke|overwhelmed"
     r"|overloaded"
@@ -152,7 +154,8 @@ def _reason(words: str) -> str:
         return ""
     words = re.sub(r" ?\([^()]*\)", "", words)
     if given := _GIVES_REASON.search(words):
-        explains_trouble = not given.start() or find_signals(words[: given.start()])
+        news = {one.news for one in find_signals(words[: given.start()])}
+        explains_trouble = news == {News.TROUBLE} or (not given.start() and given[0] != "After ")
         reason = words[given.end() :]
         return next(iter(tags.tags_in([reason], "cause")), _phrase(reason)) if explains_trouble else ""
     effect = _HAS_EFFECT.search(words)

@@ -111,7 +111,11 @@ class _Parser:
     def _take_title(self, block: Block, words: str, number: int) -> bool:
         if self.document.title or self.outline or sections.is_section_name(words):
             return False
-        opens = number == 0 and len(words) < 140 and not (block.row or block.listed or words.endswith("."))
+        opens = (
+            number == 0
+            and len(words) < 140
+            and not (block.row or block.listed or words.endswith((".", "}}")))
+        )
         stamped = times.leading_stamp(words[: blocks.LEAD_CHARACTERS])
         if not block.level and stamped and stamped[0].minute is not None:
             return False

@@ -54,10 +54,15 @@ class Event:
 def accounts(document: Document) -> list[list[Event]]:
     """The tellings of the incident, the most exact first: log, story, summary, lessons, appendix."""
     told: list[list[Event]] = [[] for _ in range(5)]
+    last_remedy: dict[int, int] = {}
     for sentence in document.sentences:
         if sentence.role != Role.FOLLOW_UP and not sentence.machine:
-            account = told[_account_of(sentence)]
-            account.append(_event(sentence, any(one.mentions for one in account[-ANSWER_EVENTS:])))
+            number = _account_of(sentence)
+            at = len(told[number])
+            event = _event(sentence, at - last_remedy[number] if number in last_remedy else None)
+            told[number].append(event)
+            if event.mentions:
+                last_remedy[number] = at
     return [account for account in told if account]
 
 
@@ -79,7 +84,8 @@ def onset_of(events: list[Event]) -> int:
     return 0
 
 
-def _event(sentence: Sentence, follows_remedy: bool) -> Event:
+def _event(sentence: Sentence, since_remedy: int | None) -> Event:
+    follows_remedy = since_remedy is not None and since_remedy <= ANSWER_EVENTS
     event = Event(sentence, find_mentions(sentence), find_signals(sentence.words), classify(sentence.words))
     if event.mentions:
         event.signals = _with_contrast(event)
@@ -91,6 +97,7 @@ def _event(sentence: Sentence, follows_remedy: bool) -> Event:
         event.signals.insert(0, Signal(News.ONGOING, 0, 0))
     if (
         event.mentions
+        or since_remedy is None
         or len(sentence.words.split()) < 3
         or any(signal.news != News.TROUBLE for signal in event.signals)
     ):

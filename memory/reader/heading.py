@@ -45,13 +45,14 @@ _NAMED_SERVICE = re.compile(
 )
 _STRUCK = re.compile(
     r"\b(?:(?:errors|latency|failures|outage|downtime|performance|issues) (?:on|in|for|with|of)|affecting|happened to)"
-    r" (?:the |our )?(?!\d)((?:[\w.-]+ ?){1,3}?)(?= (?:on|in|for|from)\b| ?[(,:]| [-–—] |$)",
+    r" (?:the |our )?(?!\d)([\w.-]+(?: [\w.-]+){0,2}?)(?= (?:on|in|for|from)\b| ?[(,:]| [-–—] |$)",
     re.I,
 )
 _WENT_DOWN = re.compile(
     r"(?:^|, )(?:[Tt]he |[Oo]ur )?((?:[\w.-]+ ){1,3})(?:was|were|became|went) (?:\w+ly )?"
     r"(?:down|unavailable|unreachable|offline|inaccessible|unresponsive|degraded)\b"
 )
+_ACTIVITIES = word_set("processing billing logging messaging streaming hosting indexing reporting routing")
 _NOT_A_NAME = word_set(
     "denial loss quality level terms same whole entire affected new old other main first second upstream "
     "external internal public"
@@ -118,5 +119,5 @@ def _as_name(phrase: str) -> str:
     if lowered & (PREPOSITIONS | JOINS | _NOT_A_SERVICE) or lowered <= _NOT_A_NAME:
         return ""
     is_a_name = len(words) <= MAX_SERVICE_WORDS and all(word[0].isalpha() for word in words)
-    is_a_verb = words[-1].endswith(("ed", "ing")) and words[-1].islower()
+    is_a_verb = words[-1].endswith(("ed", "ing")) and words[-1].islower() and words[-1] not in _ACTIVITIES
     return shorten(" ".join(words), 60) if is_a_name and not is_a_verb else ""

@@ -26,7 +26,8 @@ MAX_PARTICLE_GAP_WORDS = 5
 
 _BREAKS = JOINS | SUBORDINATORS | word_set("hoping causing resulting")
 _NOT_ACTED_ON = word_set(
-    "usage utilization utilisation error latency rate pressure consumption time lag demand failure alert alerting "
+    "people load usage utilization utilisation error latency rate pressure consumption time lag demand failure "
+    "alert alerting "
     "incident risk visibility monitoring logging page status ticket severity priority impact issue problem "
     "outage queue backlog call channel dashboard documentation runbook stakeholder investigation attention focus "
     "message responding working processing accepting serving reporting running alarm"
@@ -114,14 +115,20 @@ class _Clauses:
         found = verb.sense_for(self._spell(named), self._spell(after))
         if found is None or self._is_no_remedy(found, [self.words[at] for at in direct]):
             return None
+        if found.action == "rollback" and self._spell(after[-2:]) == ["to", "normal"]:
+            return None
         if (mood := mood_of(self.sentence, self.words, use)) is None:
             return None
         target = self._target(direct) or self._target(
             self._noun_phrase(after[1:]) if verb.particle == "over" else []
         )
         # "Requests were blocked" is far more often the trouble than the cure.
+        is_an_effect = verb.form == Form.GERUND and self.words[index - 1] == ","
         suffers = (
-            is_passive and bool(direct) and self.words[direct[-1]] in _SUFFERERS and verb.lemma in _MISHAPS
+            (is_passive or is_an_effect)
+            and bool(direct)
+            and self.words[direct[-1]] in _SUFFERERS
+            and verb.lemma in _MISHAPS
         )
         mood = Mood.OBSERVED if suffers and mood == Mood.DONE else mood
         # A vague verb that comes with the new value ("set the pool to 50") is a deed all the same.

@@ -57,7 +57,8 @@ _DONE_TO_NOUN = re.compile(
 )
 _NOUN_VERBS = word_set(
     "restart reboot rollback revert failover switchover hotfix redeploy restore downgrade roll fail resize "
-    "scaleup increase upgrade rotation powercycle power-cycle backfill reindex vacuum recycle purge flush cleanup "
+    "scaleup scaleout increase upgrade rotation powercycle power-cycle backfill reindex vacuum recycle purge "
+    "flush cleanup "
     "bounce resync reset ban prune renew"
 )
 _OPENERS = word_set("rolling manual full emergency rollout second third another more")
@@ -81,7 +82,7 @@ _OBSERVED = re.compile(
 _A_THING = re.compile(
     r"(?:\b(?:it|which|that)|\b(?:users?|customers?|clients)(?: \w+ to)?|^this"
     r"|(?<!\bin )(?<!\bat )(?<!\bon )(?<!\bof )(?<!after )\b(?:the|an?|our|this"
-    r"|its)(?: \S+){1,3})$"
+    r"|its)(?: \S+){1,3}(?<! they))$"
 )
 _REPORTED = re.compile(
     r"\b(?:identified|found|noticed|observed|discovered|determined|reali[sz]ed) that\b[^,;]*$"
@@ -160,7 +161,7 @@ def mood_of(sentence: Sentence, words: list[str], use: Use) -> Mood | None:
     if mood is None or PEOPLE.search(" ".join(clause[-5:])) or "manually" in following:
         return mood
     subject = clause or (words[max(0, use.index - 8) : use.index] if use.verb.form == Form.GERUND else [])
-    if use.is_passive and not BE.isdisjoint(subject[-2:]):
+    if use.is_passive and subject and not _MACHINERY.fullmatch(subject[-1]):
         # In "autoscaling was disabled", the machinery is what was acted on.
         subject = [word for word in subject if not _MACHINERY.fullmatch(word)]
     if _BY_ITSELF.search(" ".join([*subject, following])):
@@ -182,6 +183,8 @@ def _is_only_talk(sentence: Sentence, words: list[str], use: Use) -> bool:
 
 def _is_a_things_doing(words: list[str], lead: str, use: Use) -> bool:
     """As in "the job deleted the index", "the pod has restarted" and "it was killed by the supervisor"."""
+    if use.verb.lemma == "stop" and "".join(words[use.index + 1 : use.index + 2]).endswith("ing"):
+        return True
     if use.verb.form == Form.GERUND or use.as_noun or lead.endswith(" was to"):
         return False
     if use.is_passive:

@@ -221,7 +221,7 @@ def _setback(relief: Report, after: list[Report], sequel: Sequel) -> Report | No
     """What shows that relief was partial, or ended."""
     setbacks = [report for report in after if report.news not in GOOD]
     if not sequel.is_last:
-        relapses = (one for one in sequel.later if one.news in _NOT_OVER and one.sentence.logged)
+        relapses = (one for one in sequel.later if one.news in _NOT_OVER)
         return next(iter(setbacks), None) or next(relapses, None)
     if after[-1].news == News.RECOVERED and after[-1].at > relief.at and not _fresh_trouble(sequel, relief):
         return next((one for one in setbacks if one.news == News.RELAPSE), None)

@@ -51,7 +51,7 @@ _HEADINGS = {
 }
 _PATTERNS = {role: re.compile(rf"\b(?:{words})\b", re.I) for role, words in _HEADINGS.items()}
 _PADDING = re.compile(
-    r"\b(?:incident|outage|detailed|the|our|of|and|events|what|where|we|did|things|that|analysis|steps|key"
+    r"\b(?:incident|outage|issue|detailed|the|our|of|and|events|what|where|we|did|things|that|analysis|steps|key"
     r"|technical|process|documentation|immediate|(?:short|medium|long)[- ]term|current|full|about|it|this|again|to"
     r"|from|happening)\b"
     r"|\([^()]{0,60}\)|[\W\d]",

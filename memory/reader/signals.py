@@ -54,7 +54,7 @@ _PATTERNS = {
     r"|help|restor|resolv|fix|mitigat|reduc|clear"
     r"|alleviat|stabili|better|eas|flow|work(?:ed|s)|success|respite)\w*"
     r"|\b(?:help|recover|improv|work|resolv|restor|fix|clear|drop|eas|stabili|reliev|held|subsid|decreas|reduc"
-    r"|better|calm|responsive|stable|healthy|fine)\w*"
+    r"|better|ran\b|calm|responsive|stable|healthy|fine)\w*"
     rf"{_GAP},? (?:but )?(?:only )?(?:temporarily|briefly|partially|slightly|somewhat|marginally|for (?:some|most)"
     r"|a (?:little|bit)"
     r"|for (?:a (?:while|time|bit|short|moment)|(?:about |around |roughly |only )?(?:a few|half an|\w+) "
@@ -63,7 +63,7 @@ _PATTERNS = {
     r"|\b(?:some|most|half|many)(?: of)? (?:\w+ ){1,2}(?:can|could|now|were able to)(?! not)(?: \w+){1,3} again"
     r"|\b(?:holds?|held|lasted) (?:only )?(?:until|for)|\bbut not (?:back|gone|eliminated|to normal|by much|for long)"
     r"|\bedge off|\b(?:slow|stem)\w* the bleeding|\b(?:gave|gives) us (?:\w+ )?time|\bbreathing (?:room|space)"
-    r"|\breprieve|\b(?:some|most) (?:\w+ ){1,3}(?:recover|came back)\w*",
+    r"|\breprieve|\b(?:some|most|\d\d% of) (?:\w+ ){1,3}(?:recover|came back)\w*",
     News.NO_EFFECT: rf"{_NOT}{_GAP} (?:help|work(?!ing)|resolv|fix|improv|solv|mitigat|recover|clear|restor"
     r"|reduc|alleviat|succe|stop the|chang(?:e|ed) (?:anything|the)|enough|sufficient|effective|do anything|subsid"
     r"|go(?:ing)? down|improvement|go away"
@@ -82,7 +82,8 @@ _PATTERNS = {
     News.BLOCKED: r"\b(?:this|(?<=, )which|it|but|attempts?|rollback|revert|restart|failover|restore|sync|apply"
     r"|deploy(?:ment)?"
     r"|command|upgrade)(?: (?:also|then|itself|too|attempt|was|is|got|has))* (?:fail(?:ed|s)\b|hung|hangs|stalled"
-    r"|timed out|rejected|refused|blocked|aborted|denied|errored)|\bpermission denied|\b(?:not|n't) (?:be )?possible"
+    r"|timed out|(?:rejected|refused|blocked|denied)(?! \w+s\b)|aborted|errored)|\bpermission denied"
+    r"|\b(?:not|n't) (?:be )?possible"
     r"|\bbut (?:\w+ ){0,3}(?:could(?: not|n't)|cannot|can't|unable to|lacked)",
     News.RELAPSE: rf"\b{_FAILING}\w*(?: (?!and )[\w%'-]+){{0,4}}? (?:again|once more)\b"
     r"|\b(?:climb|cre[ep]|shot|shoot|spik|ris|rose|fill|built|build)\w* (?:right |straight )?back\b(?! (?:up )?to)"

@@ -40,6 +40,8 @@ def summary(attempts):
         ("Engineers pushed the last known good table", "rollback", "last known good table"),
         ("Autoscaling was disabled", "config_change", ""),
         ("Upgraded Redis to 6.2.7", "fix_forward", "Redis"),
+        ("We initiated a scale-out of the web tier", "scale", "web tier"),
+        ("The importer is scaled to zero", "shed_load", ""),
         ("Replicas 6 -> 12", "scale", ""),
         ("Kill switch activated", "config_change", ""),
     ],
@@ -66,6 +68,9 @@ def test_it_names_the_action_and_what_it_acted_on(entry, action, target):
         "We could put the site in read-only mode",
         "Had we rolled back, the outage would have been shorter",
         "The primary crashed and rebooted",
+        "Postgres stopped accepting writes",
+        "The pool was exhausted, blocking requests",
+        "Concurrency is put back to normal",
         "Rollback is not an option",
     ],
 )

@@ -32,6 +32,15 @@ def test_it_shares_the_credit_when_nothing_sets_two_remedies_apart():
     assert outcomes(story) == [("restart", "success"), ("rollback", "success")]
 
 
+def test_it_calls_relief_temporary_when_a_later_remedy_finds_the_trouble_still_there():
+    story = "We purged the cache and the errors stopped. That evening we restarted the proxy, but errors continued."
+    assert outcomes(story) == [("free_resources", "temporary"), ("restart", "failed")]
+
+
+def test_it_does_not_take_a_header_field_for_news_of_recovery():
+    assert outcomes("Service: Caseworker Portal\n\nWe restarted the proxy.") == [("restart", "unknown")]
+
+
 def test_it_does_not_take_a_slow_remedy_for_a_failed_one():
     story = "We rolled back the release, but that took an hour. The API recovered."
     assert outcomes(story) == [("rollback", "success")]
@@ -67,6 +76,8 @@ def test_it_accepts_a_report_whose_only_word_of_trouble_is_in_the_title():
         ("Logins failed owing to an empty keyring.", "empty keyring"),
         ("At noon, a malformed feed overwhelmed the parser.", "malformed feed"),
         ("## Root cause\n\nThe licence file had lapsed. Nobody owned it.", "licence file had lapsed"),
+        ("The site went down after a botched key change.", "botched key change"),
+        ("The restart did not help because the lease was held.", ""),
         ("We only noticed because Sam was watching the graphs.", ""),
         ("The pods restarted, which caused alerts.", ""),
         ("Logins failed, possibly due to an empty keyring.", ""),
