@@ -181,6 +181,7 @@ def _phrase(text: str) -> str:
         words = words[: max((at for at, word in enumerate(words) if word in PREPOSITIONS), default=0)]
     # Cutting "the script used to deploy it" short leaves a verb dangling.
     words = words[:-1] if was_long and words and words[-1].endswith("ed") else words
+    words = words[:-1] if words and words[-1] in PREPOSITIONS else words
     if len(words) < 2 or (len(words) < 3 and words[-1] in _TOO_VAGUE) or _GUESSED.search(clause):
         return ""
     if words[0].lower() in _NO_CAUSE | SUBORDINATORS or words[-1] in PREPOSITIONS | DETERMINERS | BE | HAVE:

@@ -15,7 +15,8 @@ ANSWER_EVENTS = 3
 LATEST_ONSET_SHARE = 0.6
 
 _ALARM = re.compile(
-    r"\b(?:report|notic|investigat|declar|detect|incident|issue|problem|complain|acknowledg|suspect|identif|impact)",
+    r"\b(?:report|notic|investigat|declar|detect|incident|issue|problem|complain|acknowledg|suspect|identif|impact"
+    r"|fires|calls)",
     re.I,
 )
 _NEVER_ROUTINE = ("rollback", "shed_load", "kill_workload")
@@ -98,6 +99,7 @@ def _event(sentence: Sentence, since_remedy: int | None) -> Event:
     if (
         event.mentions
         or since_remedy is None
+        or (sentence.heading and not sentence.logged)
         or len(sentence.words.split()) < 3
         or any(signal.news != News.TROUBLE for signal in event.signals)
     ):

@@ -56,7 +56,7 @@ _PURPOSES = word_set(
     "try see get help prevent avoid mitigate allow let keep make force ensure test check confirm relieve handle "
     "cope absorb buy pick use address resolve stabilize stabilise unblock protect rule be"
 )
-_DIALS = word_set("set bump upgrade change lower adjust")
+_DIALS = word_set("set bump raise upgrade change lower adjust")
 _NEW_VALUE = re.compile(r"\b(?:to|from) (?:v?\d|true|false)")
 
 
@@ -203,7 +203,9 @@ class _Clauses:
         return bool(before) and before[-1] in BE
 
     def _subject(self, index: int) -> range:
-        end = index
+        # In "a fix was written and deployed", both verbs have the one subject.
+        is_second = index > 3 and self.words[index - 1] == "and" and self.words[index - 3] in BE
+        end = index - 2 if is_second else index
         while end > 0 and self.words[end - 1] in _AUXILIARIES:
             end -= 1
         first = end
@@ -212,7 +214,10 @@ class _Clauses:
         if 1 < first <= 3 and self.words[first - 1] == "and" and self.words[0] in DETERMINERS:
             first = 0
         clocks = [at for at in range(first, end) if ":" in self.words[at] or self.words[at] == "utc"]
-        return range(clocks[-1] + 1 if clocks else first, end)
+        first = clocks[-1] + 1 if clocks else first
+        if first < end and self.words[first] in PREPOSITIONS:
+            first = next((at for at in range(first + 2, end) if self.words[at] in DETERMINERS), first)
+        return range(first, end)
 
     def _is_no_remedy(self, sense: Sense, direct: list[str]) -> bool:
         """Usage that increased, or a status page that was updated, has only a remedy's verb."""

@@ -210,7 +210,8 @@ def _noun_mood(sentence: Sentence, words: list[str], use: Use) -> Mood | None:
         word in JOINS or word in _OPENERS for word in words[max(0, use.index - 1) : use.index]
     )
     fills_cell = sentence.logged and "|" in words[use.index + 1 : use.index + 7] and use.index < 5
-    return Mood.DONE if opens_entry or fills_cell or _DONE_TO_NOUN.search(nearby) else None
+    is_named = " was " in nearby and _THE_CURE.search(nearby.partition(" was ")[0])
+    return Mood.DONE if opens_entry or fills_cell or is_named or _DONE_TO_NOUN.search(nearby) else None
 
 
 def _verb_mood(sentence: Sentence, words: list[str], lead: str, use: Use) -> Mood | None:

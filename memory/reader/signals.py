@@ -44,7 +44,7 @@ _WELL = (
 # Earlier kinds claim their words first, so that "did not recover" is not also a recovery.
 _PATTERNS = {
     News.WORSE: r"\b(?:made|makes?|making)(?: [\w'-]+){1,4}? worse|\bworsen\w*|\bexacerbat\w+|\baggravat\w+"
-    r"|\b(?:got|gets?|getting|even) worse|\bbackfired|\bcompound(?:ed|ing) the|\bamplif(?:ied|ying)"
+    r"|\b(?:got|gets?|getting|even|was|were) worse|\bbackfired|\bcompound(?:ed|ing) the|\bamplif(?:ied|ying)"
     r"|\bdeteriorat\w+|\bcounterproductive|\bopposite effect|\beven higher"
     r"|\b(?:got|became|even) (?:slower|more (?:serious|severe))|\b(?:only|just|merely) (?:added|increased|moved"
     r"|shifted|spread)\b",
@@ -62,6 +62,7 @@ _PATTERNS = {
     r"|\bshort-lived|\b(?:bought|buys?|buying)(?: \w+){0,3} (?:time|minutes|hours?|room)|\bstop-?gap|\bband-?aid"
     r"|\b(?:some|most|half|many)(?: of)? (?:\w+ ){1,2}(?:can|could|now|were able to)(?! not)(?: \w+){1,3} again"
     r"|\b(?:holds?|held|lasted) (?:only )?(?:until|for)|\bbut not (?:back|gone|eliminated|to normal|by much|for long)"
+    r"|\bno lasting|\b(?:good|great|fine|better|work|help)\w* at first"
     r"|\bedge off|\b(?:slow|stem)\w* the bleeding|\b(?:gave|gives) us (?:\w+ )?time|\bbreathing (?:room|space)"
     r"|\breprieve|\b(?:some|most|\d\d% of) (?:\w+ ){1,3}(?:recover|came back)\w*",
     News.NO_EFFECT: rf"{_NOT}{_GAP} (?:help|work(?!ing)|resolv|fix|improv|solv|mitigat|recover|clear|restor"
