@@ -3,6 +3,8 @@
 const CONTROLS = "button, input, select, textarea, summary, label, a";
 const byId = (id) => document.getElementById(id);
 const room = () => byId("room");
+const isTouch = () => matchMedia("(pointer: coarse)").matches;
+const SENT_FROM = `sent-from:${location.pathname}`;
 const FIELDS = "input:not([type=hidden]), select, textarea";
 const wasRefused = Boolean(document.querySelector("main > .notice.bad"));
 
@@ -37,11 +39,33 @@ function select(action) {
   if (byId("cut")) byId("cut").textContent = choice?.dataset.says ?? byId("cut").dataset.prompt;
 }
 
+// One drawer is open at a time. A closed one keeps what was typed in it.
 function reveal(button) {
   const drawer = byId(button.dataset.reveals);
-  drawer.hidden = !drawer.hidden;
-  button.ariaExpanded = !drawer.hidden;
-  drawer.querySelector(FIELDS).focus();
+  const opens = drawer.hidden;
+  for (const other of document.querySelectorAll("[data-reveals]")) {
+    other.ariaExpanded = opens && other === button;
+    byId(other.dataset.reveals).hidden = !(opens && other === button);
+  }
+  (opens ? drawer.querySelector(FIELDS) : button).focus();
+}
+
+// A form loads the page anew, which would leave the keyboard at the top of the navigation.
+function resume() {
+  const sentFrom = sessionStorage.getItem(SENT_FROM);
+  sessionStorage.removeItem(SENT_FROM);
+  if (sentFrom === null) return;
+  const notice = document.querySelector("main > .notice");
+  const term = document.querySelector("#conditions input[name=term]");
+  if (sentFrom === "conditions" && term && !wasRefused) {
+    if (notice) term.form.after(notice);
+    term.form.scrollIntoView({ block: "center" });
+    // On a phone, focus would raise the keyboard over the answer.
+    if (!isTouch()) term.focus();
+  } else {
+    notice?.setAttribute("tabindex", "-1");
+    (notice ?? byId("main")).focus({ preventScroll: true });
+  }
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -51,6 +75,16 @@ document.addEventListener("click", ({ target }) => {
   else if (chooser) select(chooser.ariaPressed === "true" ? null : chooser.dataset.selects);
   else if (card) select(card.dataset.branch);
   else if (target.closest("#news button")) showWaiting();
+});
+document.addEventListener("keydown", ({ key, target }) => {
+  const opener = document.querySelector(`[data-reveals="${target.closest(".drawer")?.id}"]`);
+  if (key === "Escape" && opener) reveal(opener);
+});
+document.addEventListener("submit", ({ target, defaultPrevented }) => {
+  if (defaultPrevented) return;
+  sessionStorage.setItem(SENT_FROM, target.closest("#conditions")?.id ?? "");
+  // A fragment outlives the redirect, and would scroll the answer, even a refusal, out of sight.
+  history.replaceState(null, "", location.pathname + location.search);
 });
 document.addEventListener("input", ({ target }) => (hasTyped = target.dataset.typed = true));
 document.addEventListener("pointermove", ({ clientX, clientY }) => (pointer = [clientX, clientY]));
@@ -95,6 +129,7 @@ function carryTyping(from, to) {
     Object.assign(place, { value: field.value, checked: field.checked });
     place.dataset.typed = true;
     place.form.hidden = field.form.hidden;
+    to.querySelector(`[data-reveals="${place.form.id}"]`)?.setAttribute("aria-expanded", !place.form.hidden);
   }
 }
 
@@ -114,9 +149,8 @@ function headline(now, fresh) {
 function offerWaiting() {
   const now = room();
   const news = headline(now, waiting.room);
-  const isTouch = matchMedia("(pointer: coarse)").matches;
   const isInUse = hasTyped || now.contains(document.activeElement) || !getSelection().isCollapsed;
-  if (!isInUse && !isTouch && !controlUnderPointer() && !(news && pointer)) {
+  if (!isInUse && !isTouch() && !controlUnderPointer() && !(news && pointer)) {
     replaceRoom(waiting.room);
     if (!controlUnderPointer()) return settle();
     room().replaceWith(now);
@@ -147,3 +181,4 @@ document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
   if (detail.xhr.status === 200) receive(detail.xhr.responseText);
   if (waiting) offerWaiting();
 });
+resume();

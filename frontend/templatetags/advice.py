@@ -1,13 +1,20 @@
 """Figures of an incident and its advice, as people read them."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from django import template
+from django.utils.html import format_html, format_html_join
 
-from frontend.templatetags.ui import OUTCOMES, duration, percent
+from causalops.engine.actions import describe
+from causalops.engine.values import TeamAction
+from causalops.engine.wording import clipped
+from frontend.templatetags.ui import OUTCOMES, duration, incident_url, percent
 
 register = template.Library()
 
+MAX_UNBROKEN_KEY = 24
 SHARES = ("rate", "ratio", "saturation", "utilization", "utilisation", "usage")
 
 
@@ -29,13 +36,56 @@ def metric(reading: tuple[str, float]) -> dict[str, str]:
     stem, _, unit = name.rpartition("_")
     if stem and unit == "ms":
         name, text = stem, f"{value / 1000:,.1f} s" if value >= 1000 else f"{value:.4g} ms"
-    elif stem and unit == "seconds" and value >= 60:
-        name, text = stem, duration(value)
+    elif stem and unit == "seconds":
+        name, text = stem, duration(value) if value >= 60 else f"{value:.2g} s"
     elif unit in SHARES and 0 <= value <= 1:
         text = percent(value) if value >= 0.1 else f"{100 * value:.2g}%"
     else:
-        text = f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+        text = f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
     return {"name": name.replace("_", " "), "value": text}
+
+
+@register.filter
+def span(interval: list[float]) -> str:
+    """No history makes a chance certain, so an end that was rounded to 0 or 1 does not show as one."""
+    return " to ".join(percent(min(max(end, 0.001), 0.999)) for end in interval)
+
+
+@register.filter
+def citing(text: str, evidence: list[dict[str, Any]]) -> str:
+    """Links each incident of the evidence where the text names it."""
+    keys = sorted({item["incident"] for item in evidence if item["incident"]}, key=len, reverse=True)
+    if not keys:
+        return text
+    parts = re.split(rf"(?<![\w-])({'|'.join(map(re.escape, keys))})(?![\w-])", text)
+    return format_html_join("", "{}", ((_link(part) if at % 2 else part,) for at, part in enumerate(parts)))
+
+
+def _link(key: str) -> str:
+    look = "nowrap" if len(key) <= MAX_UNBROKEN_KEY else ""
+    return format_html('<a class="{}" href="{}">{}</a>', look, incident_url(key), key)
+
+
+@register.filter
+def recovery_is_guessed(branch: dict[str, Any]) -> bool:
+    """With no timed recovery on record, the engine gives the action's usual time."""
+    usual_seconds = describe(branch["action"], ()).usual_seconds
+    is_timed = any(item["recovery_seconds"] == usual_seconds for item in branch["evidence"])
+    return usual_seconds is not None and branch["expected_recovery_seconds"] == usual_seconds and not is_timed
+
+
+@register.filter
+def steps_are_borrowed(branch: dict[str, Any], own_actions: Sequence[TeamAction]) -> bool:
+    """Steps that worked in a past incident name that incident's services, which may not be this one's."""
+    usual = [clipped(step) for step in describe(branch["action"], own_actions).steps]
+    has_own = any(own.name == branch["action"] and own.steps for own in own_actions)
+    return not has_own and list(branch["steps"]) != usual[: len(branch["steps"])]
+
+
+@register.filter
+def warning_is_unreviewed(branch: dict[str, Any]) -> bool:
+    against = [item for item in branch["evidence"] if item["outcome"] != "success"]
+    return bool(against) and not branch["ruled_out"] and not any(item["reviewed"] for item in against)
 
 
 @register.filter

@@ -8,6 +8,7 @@ from django import template
 from django.db.models import Count, F, Q
 from django.template import Context
 
+from frontend.templatetags.advice import metric
 from incidents.alerts.attaching import changes_of
 from incidents.models.alerts import Alert, Reading
 from incidents.models.incidents import Attempt, Incident
@@ -16,6 +17,7 @@ register = template.Library()
 
 MAX_ALERTS = 50
 MAX_MERGE_CHOICES = 50
+MAX_HEADLINE_METRICS = 4
 WIDTH, HEIGHT = 120, 24
 
 
@@ -52,24 +54,35 @@ def sparklines(incident: Incident) -> dict[str, Any]:
     shown = [reading for reading in readings if reading.attempt_id is None]
     shown += [reading for reading in readings if reading.attempt_id][-1:]
     names = dict.fromkeys(name for reading in shown for name in reading.metrics)
-    rows = [(name, _cells([reading.metrics.get(name, {}) for reading in shown])) for name in names]
+    rows = [
+        (metric((name, 0))["name"], _cells(name, [reading.metrics.get(name, {}) for reading in shown]))
+        for name in names
+    ]
     return {"readings": shown, "rows": rows, "width": WIDTH, "height": HEIGHT}
 
 
-def _cells(reads: list[dict[str, Any]]) -> list[dict[str, Any]]:
+@register.inclusion_tag("live/headline_metrics.html")
+def headline_metrics(incident: Incident, metrics: dict[str, float]) -> dict[str, Any]:
+    """The incident's first few figures, each with the line that led up to it where one was read."""
+    start = Reading.objects.filter(incident=incident, attempt=None).first()
+    reads = start.metrics if start else {}
+    rows = [
+        {**metric((name, value)), "path": _cells(name, [reads.get(name, {})])[0]["path"]}
+        for name, value in list(metrics.items())[:MAX_HEADLINE_METRICS]
+    ]
+    return {"rows": rows, "width": WIDTH, "height": HEIGHT}
+
+
+def _cells(name: str, reads: list[dict[str, Any]]) -> list[dict[str, Any]]:
     values = [0, *(value for read in reads for _, value in read.get("points", ()))]
     return [
         {
             **read,
-            "text": "" if read.get("value") is None else _figure(read["value"]),
+            "text": "" if read.get("value") is None else metric((name, read["value"]))["value"],
             "path": _path(read.get("points", []), min(values), max(values)),
         }
         for read in reads
     ]
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
 
 
 def _path(points: list[list[float]], low: float, high: float) -> str:

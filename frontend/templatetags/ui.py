@@ -1,5 +1,6 @@
 """The filters and components that all pages share. docs/pages.md shows each in use."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
@@ -10,6 +11,7 @@ from django.template import Context
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from causalops.engine.actions import describe
 from frontend.graph_layout import Drawing
 from frontend.paging import Page
 
@@ -18,6 +20,7 @@ register = template.Library()
 Moment = datetime | float | str | None
 
 NOTHING = "–"
+COMMIT_HASH = re.compile(r"\b([0-9a-f]{8})(?:[0-9a-f]{32}|[0-9a-f]{56})\b")
 ICONS = {
     "check": "M3 8.5l3.2 3.2L13 4.8",
     "cross": "M4 4l8 8M12 4l-8 8",
@@ -88,6 +91,14 @@ def duration(seconds: float | str | None) -> str:
 
 
 @register.filter
+def roughly(seconds: float | str | None) -> str:
+    """For an estimate, whose odd seconds would claim a precision that it lacks."""
+    if seconds is None or isinstance(seconds, str):
+        return NOTHING
+    return duration(seconds if seconds < 60 else round(seconds / 60) * 60)
+
+
+@register.filter
 def percent(share: float | str | None) -> str:
     """Never rounds a doubt away: only exactly 0 and 1 show as 0% and 100%."""
     if share is None or isinstance(share, str):
@@ -98,6 +109,16 @@ def percent(share: float | str | None) -> str:
 @register.filter
 def words(name: object) -> str:
     return str(name).replace("_", " ")
+
+
+@register.filter
+def action_label(name: str) -> str:
+    return describe(name, ()).label
+
+
+@register.filter
+def short_hashes(text: str) -> str:
+    return COMMIT_HASH.sub(r"\1", text)
 
 
 @register.filter

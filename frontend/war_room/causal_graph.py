@@ -9,7 +9,7 @@ import networkx as nx
 from causalops.engine.advice import Advice, Branch, Hypothesis
 from causalops.engine.values import Case
 from frontend.graph_layout import Drawing, Edge, Node, lay_out
-from frontend.templatetags.ui import incident_url, percent
+from frontend.templatetags.ui import incident_url, percent, short_hashes
 
 MAX_ACTIONS = 7
 MAX_CAUSES = 3
@@ -93,7 +93,8 @@ def _chain(case: Case, advice: Advice) -> _Chain:
             for rank, cause in enumerate(advice.hypotheses[:MAX_CAUSES])
             if _blames_release(cause, advice)
         ]
-        label = f"{case.release.service or case.service} {case.release.version}".strip() or "A release"
+        version = short_hashes(case.release.version)
+        label = f"{case.release.service or case.service} {version}".strip() or "A release"
         chain.add(
             Node(
                 CHANGE, label, "Change" if blamed else "Change, no known link", "", "#timeline", CHANGE_COLUMN

@@ -88,6 +88,7 @@ def war_room(request: HttpRequest, incident: Incident, analysis: Analysis | None
             request, Event.objects.filter(incident=incident).order_by("-at", "-pk"), parameter="events"
         ),
         "actions": list(labels.items()),
+        "own_actions": own_actions,
         "suggestions": sorted(current_snapshot(actor.workspace).common_terms[:MAX_SUGGESTIONS]),
         **(_advice(incident, analysis, advice, actor) if analysis and advice else {}),
     }
@@ -111,6 +112,7 @@ def _advice(incident: Incident, analysis: Analysis, advice: Data, actor: Actor) 
         "avoid": sorted(
             (b for b in branches if b["warning"]), key=lambda b: (not b["ruled_out"], not b["evidence"])
         ),
+        "runner_up": next((b for b in branches[1:] if not b["warning"] and not b["rejection"]), None),
         "waiting_is_risky": any(
             b["action"] == "do_nothing" and b["risk"] == "high" and not b["warning"] for b in branches[1:]
         ),

@@ -151,3 +151,14 @@ def test_it_takes_no_more_queries_as_things_pile_up(analysis, api, signed_in, ad
             signed_in.get(address)
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+@pytest.mark.parametrize("recorded", [{}, {"steps": ["Pause the shop pipeline"], "recovery_seconds": 305}])
+def test_it_says_where_steps_and_a_recovery_time_come_from(api, actor, signed_in, recorded):
+    fix = {"action": "restart", "outcome": "success", **recorded}
+    load(actor, [{**leak(f"OLD-{n}"), "interventions": [fix]} for n in range(3)])
+    api.post("/api/incidents", leak("NOW"))
+    page = signed_in.get("/incidents/NOW").text
+
+    assert ("These steps are from a past incident" in page) == bool(recorded)
+    assert ("About 5 min to recover ·" if recorded else "to recover, at a guess") in page

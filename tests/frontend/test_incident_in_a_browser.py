@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from causalops.accounts import add_member
 from ledger.chain import entries, entry_data
+from tests.frontend.keyboard import press_on, tab_to
 from tests.support import days_ago, leak, load
 
 NOW = "/incidents/NOW"
@@ -34,14 +35,6 @@ def button(page, name):
 def poll(page):
     with page.expect_response(lambda response: "version=" in response.url):
         page.evaluate("htmx.ajax('GET', poll.getAttribute('hx-get'), {source: poll, swap: 'none'})")
-
-
-def press_on(page, control, key="Enter"):
-    for _ in range(60):
-        page.keyboard.press("Tab")
-        if control.evaluate("control => control === document.activeElement"):
-            return page.keyboard.press(key)
-    raise AssertionError("Tab never reaches it")
 
 
 def test_it_goes_from_sign_in_to_a_recorded_outcome_by_keyboard(browse, demo, workspace):
@@ -76,9 +69,16 @@ def test_it_goes_from_sign_in_to_a_recorded_outcome_by_keyboard(browse, demo, wo
 
 
 def test_it_records_a_rejection_something_else_and_its_correction(room, api):
-    button(room, "Reject…").click()
+    press_on(room, button(room, "I did something else"))
+    room.keyboard.press("Escape")
+    expect(room.get_by_label("What you did")).to_be_hidden()
+    expect(button(room, "I did something else")).to_be_focused()
+    room.keyboard.press("Shift+Tab")
+    room.keyboard.press("Enter")
     room.keyboard.type("The migration has run\n")
-    expect(room.locator(".recommendation")).to_contain_text("The migration has run")
+    expect(room.locator("main > .notice")).to_be_focused()
+    for words in ("Ranked first, but rejected", "The migration has run", "Next in the ranking"):
+        expect(room.locator(".recommendation")).to_contain_text(words)
 
     button(room, "I did something else").click()
     room.get_by_label("What you did").select_option("failover")
@@ -106,26 +106,32 @@ def test_it_does_not_ask_again_what_nobody_knows(room, api):
 
 
 def test_it_reanalyses_on_an_answer_or_an_edited_condition(room, api):
-    room.get_by_role("button", name="No", exact=True).click()
+    press_on(room, room.get_by_role("button", name="No", exact=True))
     expect(room.get_by_text("“Roll back” stays first")).to_be_visible()
     assert api.get("/api/incidents/NOW")["ruled_out"] == ["schema migration"]
 
     expect(room.locator("#vocabulary option[value='connection leak']")).to_have_count(1)
-    room.get_by_label("Add something you saw").fill("cache cold")
-    button(room, "It holds").click()
-    expect(button(room, "Remove cache cold")).to_be_visible()
-    button(room, "Remove db connections climbing").click()
+    expect(room.locator("main > .notice")).to_be_focused()
+    press_on(room, room.get_by_role("link", name="Conditions"))
+    term = room.get_by_label("Add something you saw")
+    tab_to(room, term)
+    room.keyboard.type("cache cold\n")
+    expect(button(room, "Remove cache cold")).to_be_in_viewport()
+    expect(room.locator("#conditions")).to_contain_text("Analysed again")
+    expect(term).to_be_focused()
+    press_on(room, button(room, "Remove db connections climbing"), by="Shift+Tab")
     expect(button(room, "Remove db connections climbing")).to_have_count(0)
     assert api.get("/api/incidents/NOW")["conditions"] == ["cache cold"]
 
 
 def test_it_shows_what_a_branch_cuts_and_what_memory_changed(room):
     graph = room.locator("#graph")
-    graph.get_by_role("button", name="Roll back").click()
+    press_on(room, room.get_by_role("link", name="Graph", exact=True))
+    press_on(room, graph.get_by_role("button", name="Roll back"))
     expect(graph.locator(".node.cut")).to_contain_text(
-        ["http 5xx", "slow requests", "connection leak", "cart v2"]
+        ["cart v2", "connection leak", "http 5xx", "slow requests"]
     )
-    graph.get_by_role("button", name="Restart").click()
+    press_on(room, graph.get_by_role("button", name="Restart"), "Space")
     expect(graph.locator(".node.cut")).to_have_count(0)
     expect(graph).to_contain_text("“Restart” would most likely cut nothing")
     expect(room.locator("#comparison")).to_contain_text("warned against “Restart”")
@@ -153,7 +159,7 @@ def test_it_keeps_typing_and_buttons_still_while_news_arrives(room, api):
     expect(room.locator("#timeline")).to_contain_text("Still full")
     expect(room.locator("#news")).to_contain_text("Someone has acted")
     assert approve.bounding_box() == place
-    room.locator("#news button").click()
+    press_on(room, room.locator("#news button"), by="Shift+Tab")
     expect(room.get_by_role("region", name="What not to do")).to_contain_text("Scale up")
     expect(room.get_by_role("textbox", name="Reason")).to_have_value("Half a thought")
 

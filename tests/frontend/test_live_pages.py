@@ -51,6 +51,8 @@ def test_it_draws_a_gap_for_missing_data_and_alert_text_as_text(api, draw):
     drawn = draw("sparklines incident", incident=incident)
     assert 'd="M0.0 18.0 L30.0 12.0 M90.0 6.0 L120.0 0.0"' in drawn
     assert "Unknown" in drawn
+    headline = draw("headline_metrics incident metrics", incident=incident, metrics={"cpu": 4, "load": 2})
+    assert headline.count("<path") == 1
     listed = draw("incident_alerts incident", incident=incident)
     assert "&lt;b&gt;Errors" in listed
     assert "&lt;i&gt;pod" in listed

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from causalops.accounts import add_member
+from tests.frontend.keyboard import press_on
 from tests.memory.upkeep.support import POOL, found, run_scheduled, write
 from tests.support import Api, leak, load, run_jobs
 
@@ -21,7 +22,7 @@ def test_a_note_is_written_corrected_and_found_again_with_the_time_slider(tab):
     tab.goto("/memory?q=pool")
     results = tab.get_by_role("region", name="Results")
     expect(results).to_contain_text("holds 80")
-    tab.get_by_role("slider").press("ArrowLeft")
+    press_on(tab, tab.get_by_role("slider"), "ArrowLeft")
     expect(results).to_contain_text("holds 50")
     expect(tab.locator("#moment")).to_contain_text("Revision 1 of 2")
     tab.keyboard.press("End")

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from memory.models.postmortems import Postmortem
+from tests.frontend.keyboard import press_on, tab_to
 
 TEXT = """# Exports <script>alert(1)</script> timing out
 
@@ -33,7 +34,7 @@ def test_it_corrects_a_pasted_postmortem_in_a_few_clicks(tab):
     added = tab.locator(".read-attempt").last
     added.get_by_label("Action").select_option("do_nothing")
     added.get_by_label("Worked").check()
-    tab.get_by_role("button", name="Accept").click()
+    tab.get_by_role("button", name="Accept", exact=True).click()
 
     expect(tab.get_by_text("Nothing to review")).to_be_visible()
     attempts = Postmortem.objects.get().record["interventions"]
@@ -42,6 +43,25 @@ def test_it_corrects_a_pasted_postmortem_in_a_few_clicks(tab):
         ("do_nothing", "success"),
     ]
     assert attempts[1]["quote"] == "the queue\ndrained overnight"
+
+
+def test_it_corrects_a_reading_and_quotes_a_missed_attempt_by_keyboard(tab):
+    tab.goto("/postmortems")
+    tab.get_by_label("Paste its text").fill(TEXT)
+    tab.keyboard.press("Control+Enter")
+    press_on(tab, tab.locator("#attempt-0").get_by_label("Drop"), "Space")
+    press_on(tab, tab.locator("#attempt-1").get_by_label("Worked"), "ArrowRight")
+    press_on(tab, tab.get_by_role("button", name="Add a missed attempt"))
+    added = tab.locator(".read-attempt").last
+    press_on(tab, added.locator("summary"))
+    tab_to(tab, added.get_by_label("Quote"))
+    tab.keyboard.type("drained overnight")
+    press_on(tab, tab.get_by_role("button", name="Accept this reading"))
+
+    expect(tab.get_by_text("Nothing to review")).to_be_visible()
+    corrected, missed = Postmortem.objects.get().record["interventions"]
+    assert (corrected["outcome"], missed["quote"]) == ("temporary", "drained overnight")
+    assert "rolled back the morning release" in corrected["quote"]
 
 
 def test_it_says_why_an_upload_is_refused(signed_in, tmp_path):
