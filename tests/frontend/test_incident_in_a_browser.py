@@ -103,6 +103,7 @@ def test_it_does_not_ask_again_what_nobody_knows(room, api):
     button(room, "Don’t know").click()
     expect(room.get_by_text("You will not be asked about “schema migration” again.")).to_be_visible()
     expect(question).to_have_count(0)
+    expect(room.locator(".recommendation")).to_contain_text("schema migration, and nobody has checked")
 
 
 def test_it_reanalyses_on_an_answer_or_an_edited_condition(room, api):
