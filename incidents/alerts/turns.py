@@ -9,6 +9,8 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from typing import Generic, TypeVar
 
+from django.db import OperationalError
+
 from causalops.errors import UnavailableError
 
 # PagerDuty gives up after five seconds.
@@ -65,9 +67,10 @@ class Turns(Generic[Item]):
         try:
             self._store(list(batch.values()))
         except Exception as error:  # noqa: BLE001 - it is raised again in the thread that it concerns
+            # One at a time, so that a bad delivery fails no other. But each would wait out a database that is away.
+            tries_each = len(batch) > 1 and not isinstance(error, OperationalError)
             for stored, item in batch.items():
-                # One at a time, so that a bad delivery fails no other.
-                self._settle({stored: item}) if len(batch) > 1 else stored.set_exception(error)
+                self._settle({stored: item}) if tries_each else stored.set_exception(error)
         else:
             for stored in batch:
                 stored.set_result(None)

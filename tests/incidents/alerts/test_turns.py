@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 
 from incidents.alerts import deliveries
 from incidents.alerts.turns import Turns
@@ -53,6 +53,20 @@ def test_a_bad_item_fails_alone():
 
     assert [type(future.exception()) for future in futures] == [type(None), ValueError, type(None)]
     assert stored == ["a", "c"]
+
+
+def test_a_batch_waits_for_an_unavailable_database_only_once():
+    tries = []
+
+    def store(batch):
+        tries.append(batch)
+        raise OperationalError("database is locked")
+
+    turns = Turns(store, lambda item, batch: True)
+    futures = in_line(turns, 1, [lambda item=item: turns.take(1, item) for item in "abc"])
+
+    assert [type(future.exception()) for future in futures] == [OperationalError] * 3
+    assert tries == [["a", "b", "c"]]
 
 
 def test_one_line_does_not_wait_for_another():
