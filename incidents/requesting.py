@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from causalops import engine
 from causalops.access import Ability, Actor
+from causalops.breaker import Breaker
 from causalops.errors import InvalidInputError
 from causalops.giving_way import right_of_way
 from causalops.outbox.queueing import enqueue
@@ -14,6 +15,7 @@ from causalops.plain import to_data
 from causalops.prepared import prepared
 from incidents.analyzing import analyze_case
 from incidents.catalogue import dependencies, team_actions
+from incidents.models.afterwards import LateRecall
 from incidents.models.analyses import Analysis
 from incidents.models.incidents import Incident
 from incidents.narrative.queueing import insist_on_narrative
@@ -74,6 +76,7 @@ def standing_analysis(incident: Incident, mode: str) -> Analysis | None:
         and latest.context["actions"] == [to_data(action) for action in team_actions(workspace)]
         and (mode != Analysis.Mode.ON or "hindsight" in latest.report or not hindsight.is_enabled())
         and not _recall_has_caught_up(latest)
+        and not _hindsight_is_back(latest)
     )
     return latest if stands else None
 
@@ -89,6 +92,14 @@ def _recall_has_caught_up(analysis: Analysis) -> bool:
     return recall["embeddings"] == "loading" or not unembedded(
         current_snapshot(analysis.workspace), embedder.name
     )
+
+
+def _hindsight_is_back(analysis: Analysis) -> bool:
+    """It was made without Hindsight, which has answered since. Its own late answer is offered as a refresh."""
+    if analysis.report.get("hindsight", {}).get("status", "ok") == "ok" or not hindsight.is_enabled():
+        return False
+    is_down = Breaker(analysis.workspace, hindsight.service()).outage()
+    return not is_down and not LateRecall.objects.filter(analysis=analysis).exists()
 
 
 def _from_worker_or_here(incident: Incident, mode: str, actor: Actor) -> Analysis:

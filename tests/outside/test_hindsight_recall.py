@@ -9,6 +9,8 @@ from causalops.models.breakers import Outage
 from incidents.models.afterwards import LateRecall
 from incidents.models.analyses import Analysis
 from incidents.reasoning import recorded_advice, recorded_inputs
+from incidents.records import find_incident
+from incidents.requesting import current_analysis
 from memory.hindsight.syncing import sync
 from memory.models.store import Source
 from memory.sources import retract_source
@@ -145,6 +147,20 @@ def test_it_rests_a_failing_hindsight_and_then_tries_it_again(api, filled):
 
     assert api.analyze("NOW")["hindsight"]["status"] == "ok"
     assert not Outage.objects.exists()
+
+
+def test_an_analysis_made_in_an_outage_stands_only_until_hindsight_is_back(actor, api, filled):
+    filled.fault = "500"
+    during = api.analyze(leak("NOW"))
+    incident = find_incident(actor.workspace, "NOW")
+    assert str(current_analysis(incident, "on", actor=actor).pk) == during["id"]
+
+    filled.fault = None
+    api.analyze(ELSEWHERE)
+
+    after = current_analysis(incident, "on", actor=actor)
+    assert after.report["hindsight"]["status"] == "ok"
+    assert current_analysis(incident, "on", actor=actor) == after
 
 
 def test_a_rest_after_timeouts_still_shows_as_a_timeout(api, filled, impatient):
