@@ -35,9 +35,7 @@ def _overview() -> str:
     """Our commands alone: Django's own work too, but would bury them."""
     from django.conf import settings
 
-    lines = [
-        f"  {name:<12}{load_command_class(app, name).help}"
-        for name, app in sorted(get_commands().items())
-        if app in settings.PRODUCT_APPS
-    ]
+    commands = {name: app for name, app in sorted(get_commands().items()) if app in settings.PRODUCT_APPS}
+    width = max(map(len, commands))
+    lines = [f"  {name:<{width}}  {load_command_class(app, name).help}" for name, app in commands.items()]
     return "\n".join(["Usage: causalops COMMAND [--help]", "", *lines])

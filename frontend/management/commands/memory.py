@@ -185,7 +185,7 @@ VERBS: dict[str, tuple[Callable[[Actor, Options], Answer], str]] = {
 
 
 class Command(WorkspaceCommand):
-    help = "Search memory now or in the past, write notes and rules, and keep it in order"
+    help = "Search memory now or in the past, write notes and rules, and keep it in order."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")

@@ -14,12 +14,10 @@ from ledger.purging.purge import Purge, Report, purge_text
 
 
 class Command(WorkspaceCommand):
-    help = (
-        "Erase a leaked secret or personal detail from all that the workspace has stored, and from Hindsight. "
-        "The text is asked for, or read from standard input, so that no shell history or process list has it."
-    )
+    help = "Erase a leaked secret or personal detail from the workspace and from Hindsight."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.epilog = "The text is asked for, or read from standard input, to keep it out of shell history."
         action = parser.add_mutually_exclusive_group(required=True)
         action.add_argument("--reason", help="for the ledger")
         action.add_argument("--preview", action="store_true", help="change nothing")

@@ -12,7 +12,7 @@ from memory.snapshot import current_snapshot
 
 
 class Command(WorkspaceCommand):
-    help = "Embed every memory that has no vector from the present model"
+    help = "Embed every memory that has no vector from the present model."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--prune", action="store_true", help="then delete the vectors of other models")
