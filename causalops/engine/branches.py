@@ -104,7 +104,7 @@ class Brancher:
         times = [attempt.recovery_seconds for attempt in worked if attempt.recovery_seconds is not None]
         effects = [clipped(trial.attempt.side_effects) for trial in trials] + [about.side_effect]
         own_steps = any(own.name == action and own.steps for own in self.context.actions)
-        past_steps = next((attempt.steps for attempt in worked if attempt.steps and not own_steps), ())
+        past_steps = () if own_steps else self._steps_that_worked(tonight + cited)
         branch = Branch(
             action=action,
             label=about.label,
@@ -132,6 +132,15 @@ class Brancher:
         )
         suits = [rule for rule in cautions.in_force(self.query, self.context, action) if _advises(rule)]
         return self._with_obstacles(explain(branch, self.query, self.belief, suits, cited))
+
+    def _steps_that_worked(self, cited: list[Cited]) -> tuple[str, ...]:
+        """Not those that name another service: followed to the letter, they would be done to the wrong one."""
+        for past, trial in cited:
+            steps, named = trial.attempt.steps, terms.words(past.case.service)
+            named -= terms.words(self.query.profile.case.service)
+            if steps and trial.outcome == SUCCESS and named.isdisjoint(terms.words(" ".join(steps))):
+                return steps
+        return ()
 
     def _with_obstacles(self, branch: Branch) -> Branch:
         """An attempt that could not be carried out moves no chance, but a responder should hear of it."""

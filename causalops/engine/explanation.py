@@ -141,7 +141,8 @@ def _record(branch: Branch, past: list[Evidence]) -> str:
     outcome = "success" if counts.success and branch.p_success >= 0.4 else max(seen, key=lambda o: seen[o])
     verb = {"success": "Worked", "temporary": "Helped only for a while", "failed": "Failed"}[outcome]
     keys = list(dict.fromkeys(item.incident for item in past if item.outcome == outcome))
-    return f"{verb} in {seen[outcome]} of {sum(seen.values())} tries {where} ({', '.join(keys[:2])})."
+    such = "such as " if seen[outcome] > len(keys[:2]) else ""
+    return f"{verb} in {seen[outcome]} of {sum(seen.values())} tries {where} ({such}{', '.join(keys[:2])})."
 
 
 def _one_of_each(branch: Branch, past: list[Evidence]) -> list[Evidence]:

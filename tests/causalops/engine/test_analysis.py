@@ -235,3 +235,17 @@ def test_it_recommends_nothing_when_nothing_has_a_case():
     )
     assert advice.recommended is None
     assert "A0 was fixed by something else." in advice.uncertainties
+
+
+@pytest.mark.parametrize(
+    ("service", "step", "is_borrowed"),
+    [
+        ("checkout", "Deploy the previous checkout version", True),
+        ("cart", "Pause the pipeline first", True),
+        ("cart", "Deploy the previous checkout version", False),
+    ],
+)
+def test_it_borrows_no_steps_that_name_another_service(service, step, is_borrowed):
+    past = several(3, "OLD", Attempt("rollback", "success", steps=(step,)))
+
+    assert (step in branch(advise(leak(service=service), past), "rollback").steps) == is_borrowed
