@@ -25,6 +25,7 @@ INCIDENT_CHANGED = "incident.changed"
 # Changes come in bursts, and one analysis can serve them all.
 ANALYSIS_DELAY_SECONDS = 0.5
 NEXT_KEY_LOOKBACK = 200
+MAX_TERMS_IN_A_LINE = 5
 
 
 def open_incident(record: IncidentRecord, *, actor: Actor) -> Incident:
@@ -67,9 +68,25 @@ def edit_incident(incident: Incident, changes: dict[str, Any], *, actor: Actor) 
         incident.set_details(parse(IncidentRecord, {**before, **changes}).to_data())
         if changed := [name for name in changes if before.get(name) != incident.details.get(name)]:
             incident.save()
-            log_event(incident, "edited", f"Changed {', '.join(changed).replace('_', ' ')}", actor=actor)
+            log_event(incident, "edited", _edits(before, incident.details, changed), actor=actor)
             incident_changed(incident, actor=actor)
     return incident
+
+
+def _edits(before: RecordData, after: RecordData, names: list[str]) -> str:
+    told = []
+    for name in names:
+        field = name.replace("_", " ")
+        if name not in ("symptoms", "conditions", "ruled_out"):
+            told.append(f"changed {field}")
+            continue
+        old, new = before.get(name, []), after.get(name, [])
+        for verb, these, those in (("added to", new, old), ("removed from", old, new)):
+            if terms := [term for term in these if term not in those]:
+                more = ", …" if terms[MAX_TERMS_IN_A_LINE:] else ""
+                told.append(f"{verb} {field}: {', '.join(terms[:MAX_TERMS_IN_A_LINE])}{more}")
+    line = "; ".join(told) or "changed the order"
+    return line[0].upper() + line[1:]
 
 
 def answer_question(incident: Incident, condition: str, holds: bool | None, *, actor: Actor) -> Incident:

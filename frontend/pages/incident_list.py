@@ -11,7 +11,7 @@ from causalops.validation import MAX_LABEL_CHARACTERS
 from frontend.page import page
 from frontend.paging import paged
 from incidents.models.analyses import Analysis
-from incidents.models.incidents import Attempt, Incident
+from incidents.models.incidents import Attempt, Event, Incident
 from incidents.records import listed_incidents
 
 MAX_SEARCH_WORDS = 10
@@ -76,8 +76,11 @@ def _with_progress(incidents: QuerySet[Incident]) -> QuerySet[Incident]:
 def _add_advice(incidents: list[Any]) -> None:
     wanted = [incident.analysis_id for incident in incidents if incident.status == Incident.Status.OPEN]
     advice = dict(Analysis.objects.filter(pk__in=wanted).values_list("pk", "advice"))
+    rejections = Event.objects.filter(incident__in=incidents, kind="rejected")
+    rejected = set(rejections.values_list("incident", "data__action"))
     for incident in incidents:
         incident.advice = advice.get(incident.analysis_id)
+        incident.is_rejected = incident.advice and (incident.pk, incident.advice["recommended"]) in rejected
 
 
 urlpatterns = [path("", incident_list)]

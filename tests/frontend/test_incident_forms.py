@@ -162,3 +162,21 @@ def test_it_says_where_steps_and_a_recovery_time_come_from(api, actor, signed_in
 
     assert ("These steps are from a past incident" in page) == bool(recorded)
     assert ("About 5 min to recover ·" if recorded else "to recover, at a guess") in page
+
+
+def test_the_list_does_not_go_on_advising_what_was_rejected(api, actor, signed_in):
+    load(actor, [leak(f"OLD-{n}", ("rollback", "success")) for n in range(3)])
+    analysis = api.analyze(leak("NOW"))
+    assert "% chance" in signed_in.get("/").text
+
+    api.post(f"/api/analyses/{analysis['id']}/reject", {"action": "rollback", "reason": "A migration ran."})
+
+    assert "Roll back was rejected" in signed_in.get("/").text
+
+
+def test_the_timeline_says_which_conditions_were_edited(api, signed_in):
+    api.post("/api/incidents", leak("NOW", conditions=["disk full"]))
+    api.patch("/api/incidents/NOW", {"conditions": ["lock waits"], "title": "Orders hang"})
+
+    told = "Added to conditions: lock waits; removed from conditions: disk full; changed title"
+    assert told in signed_in.get("/incidents/NOW").text
