@@ -72,10 +72,13 @@ def _explain_miss(
     analysis, prober = decision.analysis, Prober(decision.workspace)
     attempts = incident_record(decision.attempt.incident)["interventions"]
     is_blind = analysis.mode == Analysis.Mode.OFF
-    finding = None if is_blind else Inquiry(analysis, attempts, prober).finding()
+    inquiry = None if is_blind else Inquiry(analysis, attempts, prober)
+    finding = inquiry.finding() if inquiry else None
     if finding is None:
         in_memory = _with_memory(analysis, prober) if is_blind else advice
         verdict, reason = judge_miss(advice, in_memory, attempts)
+        if inquiry and (ban := inquiry.unsettled_ban()):
+            verdict, reason = "thin_evidence", ban
         notes = (WITHOUT_HINDSIGHT,) if prober.probes else ()
         return replace(report, verdict=verdict, reason=reason, probes=prober.probes, notes=notes)
 

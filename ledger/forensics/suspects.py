@@ -89,6 +89,19 @@ class Inquiry:
         writes = Write.objects.filter(workspace=self._state.workspace).select_related("source")
         return Finding(charge, writes.get(revision=charge.revision), flip)
 
+    def unsettled_ban(self) -> str | None:
+        """Where nobody is to blame: a ban that kept out better advice, but that the record cannot judge."""
+        for said in [one for one in self._directives if one.bans][:MAX_RULE_SUSPECTS]:
+            without = self._prober.advice(self._analysis, self._state.without({said.source_id}))
+            first = without.branches[0]
+            if first.action == said.action and self._is_better(first):
+                return (
+                    f"{Source.objects.get(pk=said.source_id).name} spoke against “{first.label}” when "
+                    f"“{said.bans[0]}” holds. Without it, that comes first, at {first.p_success:.0%}. "
+                    "The record under that condition does not show the ban to be wrong, so a person must judge it."
+                )
+        return None
+
     def _relayers(self, accused: set[UUID]) -> set[UUID]:
         """Those who only accepted a rule that was learned from one of the accused."""
         if not any(one.rule_id for one in self._directives):

@@ -24,6 +24,7 @@ MIN_INCIDENTS = 2
 # Two sources may simply have different habits. Several that never use one's fix say more than that.
 MIN_SOURCES_AGAINST_A_HABIT = 3
 MAX_RATE_OF_BAD_PRAISE = 0.3
+MIN_LEAD_DESPITE_A_BAN = 0.15
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,9 @@ class Dispute:
         is_enough = with_tonight.worked >= MIN_INCIDENTS or (
             with_tonight.rate == 1 and usual.worked >= MIN_INCIDENTS
         )
-        if not is_enough or with_tonight.rate < 0.5:
+        # Even under the condition, it may have done better than what was advised in its place.
+        enough_rate = min(0.5, self.wrong.p_success + MIN_LEAD_DESPITE_A_BAN)
+        if not is_enough or with_tonight.rate < enough_rate:
             return None
         ban = f"It rules out “{self.better.label}” when “{condition}” holds"
         if under.worked:

@@ -76,6 +76,9 @@ def test_it_blames_an_untested_ban_once_the_banned_action_has_worked(actor, api)
     load(actor, truths(5))
     state_rule(actor, "rollback", not_when=["ledger frozen"])
     decision = follow(api, leak("NOW", conditions=[CLIMBING, "ledger frozen"]), None)
+    untested = investigate(api, decision)
+    assert untested["verdict"] == "thin_evidence" and untested["reason"].startswith("Rules by mallory")
+
     api.post("/api/incidents/NOW/interventions", {"action": "rollback", "outcome": "success"})
 
     assert blamed(api, decision) == "Rules by mallory"
