@@ -180,3 +180,12 @@ def test_the_timeline_says_which_conditions_were_edited(api, signed_in):
 
     told = "Added to conditions: lock waits; removed from conditions: disk full; changed title"
     assert told in signed_in.get("/incidents/NOW").text
+
+
+def test_it_offers_another_try_when_hindsight_failed(analysis, signed_in, monkeypatch):
+    assert "Try Hindsight again" not in signed_in.get(NOW).text
+    failed = {"hindsight": {"enabled": True, "status": "unavailable", "problem": "It refused the key."}}
+    real = view.analysis_data
+    monkeypatch.setattr(view, "analysis_data", lambda stored: real(stored) | failed)
+
+    assert "Try Hindsight again" in signed_in.get(NOW).text
