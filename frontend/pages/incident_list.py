@@ -1,6 +1,8 @@
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, TextField
+from django.db.models.functions import Cast
+from django.db.models.lookups import IContains
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -15,6 +17,7 @@ from incidents.models.incidents import Attempt, Event, Incident
 from incidents.records import listed_incidents
 
 MAX_SEARCH_WORDS = 10
+FEW_MATCHES = 200
 MAX_SERVICES_OFFERED = 300
 MAX_READ_FOR_SERVICES = 5_000
 STATUSES = [*Incident.Status.choices, ("all", "All")]
@@ -30,10 +33,13 @@ def incident_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     if asked["status"] not in dict(STATUSES):
         asked["status"] = Incident.Status.OPEN
     found = _matching(everything, **asked)
-    newest = str(found.order_by("-pk").values_list("pk", flat=True).first())
+    # A search reads every incident when few match, so it is made once.
+    first_found = list(found.order_by("-pk").values_list("pk", flat=True)[: FEW_MATCHES + 1])
+    newest = str(next(iter(first_found), None))
     if request.headers.get("HX-Request"):
         is_same = request.GET.get("newest") == newest
         return HttpResponse(status=204) if is_same else render(request, "incidents/changed.html", asked)
+    found = found if first_found[FEW_MATCHES:] else Incident.objects.filter(pk__in=first_found)
     listed = paged(request, _with_progress(found).order_by("-started_at", "-pk"))
     _add_advice(listed.rows)
     lately = everything.order_by("-started_at").values_list("service", flat=True)[:MAX_READ_FOR_SERVICES]
@@ -54,6 +60,9 @@ def incident_list(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 def _matching(incidents: QuerySet[Incident], q: str, service: str, status: str) -> QuerySet[Incident]:
     for word in q.split()[:MAX_SEARCH_WORDS]:
+        if word.isascii() and word.isalnum():
+            # Such a word stands in JSON as it is, which spares parsing the records that lack it.
+            incidents = incidents.filter(IContains(Cast("details", TextField()), word))
         incidents = incidents.filter(
             Q(key__icontains=word)
             | Q(title__icontains=word)
