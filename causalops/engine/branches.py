@@ -59,8 +59,8 @@ class Brancher:
         ]
         branches.sort(key=lambda branch: _rank(branch, tonight.get(branch.action)))
         optional = [branch for branch in branches if branch.action not in ALWAYS_SHOWN]
-        # Past the best few, a warning is worth more than one more long shot.
-        optional[3:] = sorted(optional[3:], key=lambda branch: not branch.warning)
+        # Past the best few, a ban, and then a warning, is worth more than one more long shot.
+        optional[3:] = sorted(optional[3:], key=lambda branch: (not branch.ruled_out, not branch.warning))
         dropped = {branch.action for branch in optional[MAX_BRANCHES - len(ALWAYS_SHOWN) :]}
         return tuple(branch for branch in branches if branch.action not in dropped)
 

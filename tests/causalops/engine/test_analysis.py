@@ -4,7 +4,7 @@ import pytest
 
 from causalops.engine.analysis import analyze
 from causalops.engine.history import History
-from causalops.engine.values import Attempt, Case, Context, Hit, NearTerms, Recall, Release, TeamAction
+from causalops.engine.values import Attempt, Case, Context, Hit, NearTerms, Recall, Release, Rule, TeamAction
 from tests.causalops.engine.support import NOW, advise, branch, cited, full_disk, leak, several
 
 LEAKS = several(5, "L", "restart temporary", "rollback success", cause="leak")
@@ -249,3 +249,19 @@ def test_it_borrows_no_steps_that_name_another_service(service, step, is_borrowe
     past = several(3, "OLD", Attempt("rollback", "success", steps=(step,)))
 
     assert (step in branch(advise(leak(service=service), past), "rollback").steps) == is_borrowed
+
+
+def test_it_lists_a_banned_action_however_many_others_have_warnings():
+    tried = (
+        "failover",
+        "config_change",
+        "shed_load",
+        "free_resources",
+        "replace_node",
+        "kill_workload",
+        "restore_data",
+    )
+    past = several(3, "OLD", *(f"{action} failed" for action in tried), "fix_forward success")
+    ban = Rule("1", "rotate_credentials", not_when=("db connections climbing",))
+
+    assert branch(advise(leak(), past, rules=(ban,)), "rotate_credentials").ruled_out
