@@ -10,7 +10,7 @@ from typing import Any
 import django
 
 # The thresholds of the investigation were chosen on seeds below this one.
-REPORTED_SEED = 2000
+REPORTED_SEED = 9000
 MIN_NAMED_SHARE, MAX_BLAMED_SHARE = 0.9, 0.05
 
 
