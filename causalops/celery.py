@@ -13,6 +13,7 @@ from django.conf import settings
 from django.db import OperationalError, close_old_connections
 
 from causalops import environment
+from causalops.giving_way import giving_way, right_of_way
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "causalops.settings")
 
@@ -43,12 +44,13 @@ app.conf.update(
 
 
 @app.task(name="causalops.run_job")
-def run_job_task(job_id: str) -> None:
+def run_job_task(job_id: str, is_urgent: bool = False) -> None:
     from causalops.outbox.running import run_job
 
     close_old_connections()
     try:
-        run_job(job_id)
+        with right_of_way() if is_urgent else giving_way():
+            run_job(job_id)
     except OperationalError as error:
         logger.warning("A job waits for the database, and will be sent again: %s", error)
 

@@ -12,6 +12,7 @@ from causalops.access import Actor
 from causalops.engine.values import Case, Context, Recall
 from causalops.outbox.queueing import announce
 from causalops.plain import to_data
+from incidents.auditing import audit_analysis
 from incidents.catalogue import dependencies, team_actions
 from incidents.consulting import Consultation
 from incidents.models.analyses import Analysis
@@ -21,6 +22,7 @@ from incidents.reasoning import Inputs
 from memory.fitting import load_model, model_for_analysis
 from memory.recall.builtin import Search, recall_cases
 from memory.recall.passages import query_for
+from memory.recall.queries import embed_ahead
 from memory.recall.related import related_memories
 from memory.recall.track_record import note_first_recall
 from memory.snapshot import Snapshot, current_snapshot
@@ -35,6 +37,8 @@ def analyze_case(
     """Runs here and now. Of two runs with one `analysis_id`, the first to finish is kept."""
     workspace, now = actor.workspace, timezone.now()
     hindsight = Consultation(workspace, case, mode, incident)
+    if mode == Analysis.Mode.ON:
+        embed_ahead(query_for(case))
     snapshot = Snapshot(State.now(workspace)) if mode == Analysis.Mode.OFF else current_snapshot(workspace)
     fitted = None if mode == Analysis.Mode.OFF else model_for_analysis(snapshot)
     recall, report = _recall(snapshot, case) if mode == Analysis.Mode.ON else (Recall(), {})
@@ -57,13 +61,15 @@ def analyze_case(
         case=to_data(case),
         context=to_data(inputs.context),
         advice=to_data(advice),
-        report={**report, **hindsight.report, "latency_ms": latency_ms},
+        report={**report, **hindsight.report},
     )
     try:
         with transaction.atomic():
             analysis.save(force_insert=True)
             if incident:
                 note_first_recall(snapshot, incident.key, inputs.context.recall.hits)
+            if mode != Analysis.Mode.OFF:
+                audit_analysis(analysis, latency_ms, actor=actor)
             queue_narrative(analysis)
             announce(workspace, ANALYSIS_STORED, analysis_id=str(analysis.pk))
     except IntegrityError:

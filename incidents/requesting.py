@@ -1,7 +1,9 @@
 """Asking for an analysis: a worker makes it, unless the broker is down or the queue is slow."""
 
+from typing import Any
 from uuid import UUID, uuid4
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from causalops import engine
@@ -9,7 +11,7 @@ from causalops.access import Ability, Actor
 from causalops.breaker import Breaker
 from causalops.errors import InvalidInputError
 from causalops.giving_way import right_of_way
-from causalops.outbox.queueing import enqueue
+from causalops.outbox.queueing import cancel, enqueue, worker_in_process
 from causalops.outbox.waiting import wait_for
 from causalops.plain import to_data
 from causalops.prepared import prepared
@@ -23,6 +25,8 @@ from incidents.records import incident_case
 from memory import embedding
 from memory.hindsight import client as hindsight
 from memory.recall.indexing import unembedded
+from memory.recall.passages import query_for
+from memory.recall.queries import embed_ahead
 from memory.revisions import head_revision
 from memory.snapshot import current_snapshot
 
@@ -104,16 +108,19 @@ def _hindsight_is_back(analysis: Analysis) -> bool:
 
 def _from_worker_or_here(incident: Incident, mode: str, actor: Actor) -> Analysis:
     analysis_id = uuid4()
-    job = enqueue(
-        actor.workspace,
-        "incidents.analyze",
-        key=incident.key,
-        mode=mode,
-        analysis_id=str(analysis_id),
-        requested_by=actor.name,
-    )
+    if mode == Analysis.Mode.ON and worker_in_process.is_set():
+        embed_ahead(query_for(incident_case(incident)))
+    with transaction.atomic():
+        if mode == Analysis.Mode.ON:
+            cancel(actor.workspace, "incidents.refresh", key=incident.key)
+        asked: dict[str, Any] = {"key": incident.key, "mode": mode, "requested_by": actor.name}
+        job = enqueue(actor.workspace, "incidents.analyze", analysis_id=str(analysis_id), **asked)
     recall_seconds = hindsight.service().deadline_seconds if hindsight.is_enabled() else 0
     wait_for(job, queue_seconds=QUEUE_WAIT_SECONDS, work_seconds=WORKER_WAIT_SECONDS + recall_seconds)
-    return next(iter(_with_id(analysis_id)), None) or analyze_case(
+    if made := _with_id(analysis_id):
+        return made[0]
+    # It stands in for the job that was cancelled, so it must see every change that the job would have.
+    incident.refresh_from_db()
+    return analyze_case(
         incident_case(incident), mode, actor=actor, incident=incident, analysis_id=analysis_id
     )

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causalops import environment
+from causalops.giving_way import give_way
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding
@@ -21,7 +22,7 @@ logger = logging.getLogger(__name__)
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DOWNLOAD_WAIT_SECONDS = 120
 RETRY_AFTER_SECONDS = 300
-BATCH_TEXTS = 16
+BATCH_TEXTS = 4
 
 Vectors = NDArray[np.float32]
 
@@ -35,7 +36,10 @@ class Embedder:
         """One unit-length row per text."""
         # A batch is padded to its longest text, so texts of like length go together.
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
-        rows = list(self._model.embed([texts[index] for index in order], batch_size=BATCH_TEXTS))
+        rows = []
+        for row in self._model.embed([texts[index] for index in order], batch_size=BATCH_TEXTS):
+            rows.append(row)
+            give_way()
         vectors = np.array(rows, dtype=np.float32, ndmin=2)[np.argsort(order)]
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 

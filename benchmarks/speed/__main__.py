@@ -80,7 +80,7 @@ def main() -> None:
         "--vectors",
         choices=("copied", "real", "pending"),
         default="copied",
-        help="embed a thousand memories and copy their vectors, wait for them all, or time while they are made",
+        help="embed a few memories and copy their vectors, wait for them all, or time while they are made",
     )
     parser.add_argument("--storm-seconds", type=int, default=0, help="of 200 alerts a second")
     parser.add_argument("--alerts-per-delivery", type=int, nargs="+", default=[10, 1])

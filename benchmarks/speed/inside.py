@@ -7,11 +7,11 @@ from itertools import cycle
 
 import django
 
-REAL_VECTORS = 1_000
+REAL_VECTORS = 256
 
 
 def copy_vectors(workspace_name: str) -> None:
-    """Embeds a thousand memories and gives the rest copies. A search reads every vector, whatever it holds."""
+    """Embeds a few memories and gives the rest copies. A search reads every vector, whatever it holds."""
     from causalops.workspaces import workspace_named
     from memory.catching_up import embed_pending
     from memory.models.indexes import Embedding

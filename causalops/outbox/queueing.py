@@ -15,7 +15,7 @@ from django.utils import timezone
 from causalops.digests import digest
 from causalops.models.jobs import Job
 from causalops.models.workspaces import Workspace
-from causalops.outbox.registry import job_kinds
+from causalops.outbox.registry import Pace, job_kinds
 from causalops.prepared import prepared
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def enqueue(workspace: Workspace, name: str, *, delay_seconds: float = 0, **argu
     """Call this in the transaction that causes the work. A like job that has yet to start stands for it."""
     now = timezone.now()
     due_at = now + timedelta(seconds=delay_seconds)
-    signature = digest([str(workspace.pk), name, arguments])
+    signature = _signature(workspace, name, arguments)
     with transaction.atomic(savepoint=False):
         # The row lock keeps that job from starting before our own changes can be seen.
         job = next(iter(_locked_waiting(signature)), None)
@@ -40,12 +40,21 @@ def enqueue(workspace: Workspace, name: str, *, delay_seconds: float = 0, **argu
         elif job.tries or job.due_at <= due_at:
             return job
         job.due_at = due_at
-        can_wait = delay_seconds or (name in job_kinds() and job_kinds()[name].pace == "unhurried")
+        can_wait = delay_seconds or _pace(name) == "unhurried"
         job.sent_at = now if not can_wait and _has_listener() else None
         job.save()
         if job.sent_at:
             transaction.on_commit(partial(send, job))
     return job
+
+
+def cancel(workspace: Workspace, name: str, **arguments: Any) -> None:
+    """For a job that has yet to start, when the caller is about to do its work."""
+    Job.objects.filter(signature=_signature(workspace, name, arguments), state=Job.State.WAITING).delete()
+
+
+def _signature(workspace: Workspace, name: str, arguments: dict[str, Any]) -> str:
+    return digest([str(workspace.pk), name, arguments])
 
 
 @prepared
@@ -72,7 +81,7 @@ def send(job: Job) -> None:
     from causalops.celery import run_job_task
 
     try:
-        run_job_task.delay(str(job.pk))
+        run_job_task.delay(str(job.pk), _pace(job.name) == "urgent")
     except (OperationalError, RedisError, OSError) as error:
         rest_broker(error)
         job.sent_at = None
@@ -83,6 +92,10 @@ def rest_broker(error: Exception) -> None:
     global _broker_rests_until
     logger.warning("Redis is unavailable, so jobs wait in the database: %s", error)
     _broker_rests_until = time.monotonic() + BROKER_REST_SECONDS
+
+
+def _pace(name: str) -> Pace:
+    return job_kinds()[name].pace if name in job_kinds() else "prompt"
 
 
 def _has_listener() -> bool:

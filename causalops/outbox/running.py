@@ -13,7 +13,6 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from causalops.errors import UnavailableError
-from causalops.giving_way import giving_way, right_of_way
 from causalops.models.jobs import Job
 from causalops.outbox.registry import JobKind, job_kinds
 from causalops.outbox.waiting import tell_of_success
@@ -40,8 +39,7 @@ def run_job(job_id: UUID | str) -> bool:
     # A worker that outlived its lease must not settle the job for the one that took over.
     held = Job.objects.filter(pk=job.pk, tries=job.tries)
     try:
-        with right_of_way() if kind.pace == "urgent" else giving_way():
-            kind.work(job.workspace, **job.arguments)
+        kind.work(job.workspace, **job.arguments)
         tell_of_success(job)
     except Exception as error:
         expected = isinstance(error, UnavailableError | OperationalError)

@@ -11,6 +11,7 @@ from django.db import OperationalError, close_old_connections
 from django.db.models import Q
 from django.utils import timezone
 
+from causalops.giving_way import giving_way
 from causalops.models.jobs import Job
 from causalops.models.workspaces import Workspace
 from causalops.outbox.queueing import broker_is_up, enqueue, send
@@ -52,7 +53,8 @@ def _sweep_for_ever() -> None:
     for sweeps in count():
         try:
             close_old_connections()
-            sweep()
+            with giving_way():
+                sweep()
             if sweeps % SWEEPS_BETWEEN_SCHEDULES == 0:
                 schedule_periodic_jobs()
         except OperationalError as error:

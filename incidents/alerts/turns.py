@@ -5,6 +5,7 @@ here instead of at the database, where they would starve people's own writes.
 """
 
 import threading
+import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from typing import Generic, TypeVar
@@ -15,6 +16,8 @@ from causalops.errors import UnavailableError
 
 # PagerDuty gives up after five seconds.
 TURN_WAIT_SECONDS = 4
+# In a storm, the senders that were just answered are about to send again.
+GATHER_SECONDS = 0.015
 
 Item = TypeVar("Item")
 
@@ -29,6 +32,7 @@ class Turns(Generic[Item]):
         self._changed = threading.Condition()
         self._waiting: dict[Future[None], tuple[Hashable, Item]] = {}
         self._busy: set[Hashable] = set()
+        self._crowded: set[Hashable] = set()
 
     def take(self, line: Hashable, item: Item) -> None:
         """Returns once the item is stored, by this thread or another."""
@@ -36,31 +40,41 @@ class Turns(Generic[Item]):
         with self._changed:
             self._waiting[stored] = line, item
             self._changed.wait_for(lambda: stored.done() or self._is_next(stored, line), TURN_WAIT_SECONDS)
-            batch = self._begin(line) if self._is_next(stored, line) else {}
-            if self._waiting.pop(stored, None):
+            is_leader = self._is_next(stored, line)
+            if is_leader:
+                self._busy.add(line)
+            elif self._waiting.pop(stored, None):
                 self._changed.notify_all()
                 raise UnavailableError("Too many deliveries are waiting. Send it again.")
-        if batch:
-            try:
-                self._settle(batch)
-            finally:
-                with self._changed:
-                    self._busy.remove(line)
-                    self._changed.notify_all()
+        if is_leader:
+            self._lead(line)
         stored.result()
 
     def _is_next(self, stored: Future[None], line: Hashable) -> bool:
         first = next((one for one, (own, _) in self._waiting.items() if own == line), None)
         return first is stored and line not in self._busy
 
-    def _begin(self, line: Hashable) -> dict[Future[None], Item]:
+    def _lead(self, line: Hashable) -> None:
+        batch = {}
+        try:
+            if line in self._crowded:
+                time.sleep(GATHER_SECONDS)
+            with self._changed:
+                batch = self._next_batch(line)
+            self._settle(batch)
+        finally:
+            with self._changed:
+                self._crowded = self._crowded | {line} if len(batch) > 1 else self._crowded - {line}
+                self._busy.remove(line)
+                self._changed.notify_all()
+
+    def _next_batch(self, line: Hashable) -> dict[Future[None], Item]:
         batch: dict[Future[None], Item] = {}
         for stored, (own, item) in list(self._waiting.items()):
             if own == line:
                 if batch and not self._may_join(item, list(batch.values())):
                     break
                 batch[stored] = self._waiting.pop(stored)[1]
-        self._busy.add(line)
         return batch
 
     def _settle(self, batch: dict[Future[None], Item]) -> None:

@@ -1,7 +1,6 @@
 """Searching a snapshot by keywords and by meaning. The engine fuses the two rankings."""
 
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 
@@ -10,12 +9,14 @@ import numpy as np
 from causalops.engine.values import Case, Hit, NearTerms, Recall
 from memory import embedding
 from memory.recall.keywords import Ids, Scores
-from memory.recall.passages import MAX_EMBEDDED_CHARACTERS, query_for
+from memory.recall.passages import query_for
+from memory.recall.queries import embed_ahead, query_vector
 from memory.recall.vectors import vector_index
 from memory.snapshot import Document, Snapshot
 from memory.vocabulary import terms_of
 
-MAX_HITS_PER_SIGNAL = 50
+MAX_RANKED_PER_SIGNAL = 50
+MAX_HITS_PER_SIGNAL = 25
 MODEL_WAIT_SECONDS = 2.0
 BORROWED_SHARE = 2 / 3
 _LIKELY_ENOUGH = 200
@@ -35,19 +36,15 @@ class Search:
 
     def __init__(self, snapshot: Snapshot, query: str) -> None:
         self.snapshot = snapshot
-        self._embedder = embedder = embedding.embedder(MODEL_WAIT_SECONDS)
-        if embedder is None:
-            self._scores = {"keyword": snapshot.keywords.search(query)}
-            self.status = RecallStatus(embedding.status(), embedding.model_name())
-            return
-        self._vectors = vectors = vector_index(snapshot.state.workspace.pk, embedder.name)
-        # The model leaves the interpreter free, so the two searches can use a core each.
-        with ThreadPoolExecutor(1) as aside:
-            by_meaning = aside.submit(
-                lambda: vectors.search(embedder.embed([query[:MAX_EMBEDDED_CHARACTERS]])[0])
-            )
-            self.status = RecallStatus("ok", embedder.name, len(vectors.missing_from(snapshot.keywords.ids)))
-            self._scores = {"keyword": snapshot.keywords.search(query), "embedding": by_meaning.result()}
+        self._embedder = embedding.embedder(MODEL_WAIT_SECONDS)
+        embed_ahead(query)
+        self._scores = {"keyword": snapshot.keywords.search(query)}
+        self.status = RecallStatus(embedding.status(), embedding.model_name())
+        if self._embedder:
+            self._vectors = vector_index(snapshot.state.workspace.pk, self._embedder.name)
+            pending = len(self._vectors.missing_from(snapshot.keywords.ids))
+            self.status = RecallStatus("ok", self._embedder.name, pending)
+            self._scores["embedding"] = self._vectors.search(query_vector(self._embedder, query))
 
     def rankings(
         self, wanted: Callable[[Document], bool], among: Collection[int] | None = None
@@ -57,7 +54,7 @@ class Search:
         for signal, (ids, scores) in self._scores.items():
             kept = slice(None) if among is None else np.isin(ids, list(among))
             rankings[signal] = list(
-                islice(self._ranking(ids[kept], scores[kept], wanted), MAX_HITS_PER_SIGNAL)
+                islice(self._ranking(ids[kept], scores[kept], wanted), MAX_RANKED_PER_SIGNAL)
             )
         return rankings
 
@@ -105,7 +102,8 @@ def recall_cases(search: Search, snapshot: Snapshot, incident: Case) -> Recall:
         best: dict[str, float] = {}
         for document, score in ranking:
             best.setdefault(document.incident_key, round(score, 4))
-        hits += [Hit(key, signal, rank, score) for rank, (key, score) in enumerate(best.items(), 1)]
+        kept = islice(best.items(), MAX_HITS_PER_SIGNAL)
+        hits += [Hit(key, signal, rank, score) for rank, (key, score) in enumerate(kept, 1)]
     return Recall(tuple(hits), tuple(search.near_terms(terms_of(incident))))
 
 

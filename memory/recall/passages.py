@@ -23,7 +23,11 @@ def passages(text: str, document: str) -> list[str]:
 
 def query_for(incident: Case) -> str:
     """Built from what is seen, with the free text last because it is what a cut should lose."""
-    parts = [incident.title, incident.service, *incident.symptoms, *incident.conditions, incident.cause]
+    tags = (incident.service, *incident.symptoms, *incident.conditions, incident.cause)
+    parts = [
+        incident.title,
+        *(tag for tag in tags if f" {tag} " not in f" {incident.title.replace(':', ' ')} "),
+    ]
     if incident.description != incident.title:
         parts.append(incident.description)
     return ". ".join(part for part in parts if part)[:MAX_QUERY_CHARACTERS]
