@@ -58,14 +58,14 @@ def incidents_by_id(ids: set[int]) -> dict[int, Incident]:
 
 def incident_case(incident: Incident) -> Case:
     """The incident as the engine sees it now."""
-    attempts = [_as_it_looks(attempt) for attempt in attempts_of(incident)]
+    attempts = [_as_it_looks(attempt) for attempt in _attempts(incident)]
     told = accounts_of(State.now(incident.workspace), [incident.key]).get(incident.key, [])
     asked = Event.objects.filter(incident=incident, kind=UNANSWERED).values_list("data__condition", flat=True)
     return replace(to_case(_with_own_account(incident, attempts, told)), unanswered=tuple(asked))
 
 
 @prepared
-def attempts_of(incident: Incident) -> QuerySet[Attempt]:
+def _attempts(incident: Incident) -> QuerySet[Attempt]:
     return Attempt.objects.filter(incident=incident)
 
 

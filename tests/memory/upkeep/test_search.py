@@ -92,8 +92,6 @@ def test_it_audits_reads_and_writes_and_reads_take_no_revision(api, actor, works
     revision = head_revision(workspace)
     found(Api(workspace, "viewer", "vi"), "q=pool")
     analysis = api.analyze(leak("NEW"))
-    assert len(api.get("/api/memories/audit")["results"]) == 3, "the analysis did not wait for its audit"
-    run_jobs()
     trail = {(row["access"], row["operation"]): row for row in api.get("/api/memories/audit")["results"]}
     assert set(trail) == {("write", "import"), ("write", "note"), ("read", "search"), ("read", "analyze")}
     assert all(row["latency_ms"] > 0 for row in trail.values())
