@@ -1,6 +1,8 @@
 """The `causalops` command."""
 
+import ctypes
 import os
+import platform
 import sys
 from importlib.metadata import PackageNotFoundError, version
 
@@ -8,8 +10,13 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
+M_ARENA_MAX = -8
+
 
 def main() -> None:
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise each thread keeps a heap of its own, as large as the most that it ever needed.
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
     os.environ["DJANGO_SETTINGS_MODULE"] = "causalops.settings"
     arguments = sys.argv[1:]
     try:

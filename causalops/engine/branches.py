@@ -135,11 +135,12 @@ class Brancher:
 
     def _steps_that_worked(self, cited: list[Cited]) -> tuple[str, ...]:
         """Not those that name another service: followed to the letter, they would be done to the wrong one."""
+        own = terms.words(self.query.profile.case.service)
         for past, trial in cited:
-            steps, named = trial.attempt.steps, terms.words(past.case.service)
-            named -= terms.words(self.query.profile.case.service)
-            if steps and trial.outcome == SUCCESS and named.isdisjoint(terms.words(" ".join(steps))):
-                return steps
+            if trial.outcome == SUCCESS and (steps := trial.attempt.steps):
+                other = terms.words(past.case.service) - own
+                if other.isdisjoint(terms.words(" ".join(steps))):
+                    return steps
         return ()
 
     def _with_obstacles(self, branch: Branch) -> Branch:
