@@ -6,6 +6,8 @@ from http import HTTPMethod
 from django.http import HttpRequest, HttpResponse
 from prometheus_client import Histogram
 
+from frontend.logs import route_of
+
 logger = logging.getLogger("causalops.requests")
 
 REQUEST_SECONDS = Histogram("causalops_request_seconds", "Time to answer.", ["method", "route", "status"])
@@ -30,7 +32,7 @@ def measure_requests(get_response: View) -> View:
         started = time.monotonic()
         response = get_response(request)
         seconds = time.monotonic() - started
-        route = f"/{request.resolver_match.route}" if request.resolver_match else "other"
+        route = route_of(request)
         method = request.method if request.method in HTTPMethod.__members__ else "other"
         REQUEST_SECONDS.labels(method, route, response.status_code).observe(seconds)
         facts = {

@@ -60,8 +60,14 @@ def incident_case(incident: Incident) -> Case:
     """The incident as the engine sees it now."""
     attempts = [_as_it_looks(attempt) for attempt in _attempts(incident)]
     told = accounts_of(State.now(incident.workspace), [incident.key]).get(incident.key, [])
-    asked = Event.objects.filter(incident=incident, kind=UNANSWERED).values_list("data__condition", flat=True)
-    return replace(to_case(_with_own_account(incident, attempts, told)), unanswered=tuple(asked))
+    return replace(
+        to_case(_with_own_account(incident, attempts, told)), unanswered=tuple(_unanswered(incident))
+    )
+
+
+@prepared
+def _unanswered(incident: Incident) -> QuerySet[Event, str]:
+    return Event.objects.filter(incident=incident, kind=UNANSWERED).values_list("data__condition", flat=True)
 
 
 @prepared

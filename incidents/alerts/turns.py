@@ -84,7 +84,10 @@ class Turns(Generic[Item]):
             # One at a time, so that a bad delivery fails no other. But each would wait out a database that is away.
             tries_each = len(batch) > 1 and not isinstance(error, OperationalError)
             for stored, item in batch.items():
-                self._settle({stored: item}) if tries_each else stored.set_exception(error)
+                if tries_each:
+                    self._settle({stored: item})
+                else:
+                    stored.set_exception(error)
         else:
             for stored in batch:
                 stored.set_result(None)
