@@ -4,6 +4,8 @@ import os
 import sys
 
 M_ARENA_MAX = -8
+# At Python's 700, the collector takes a third of an import, and stops every thread in the middle of analyses.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # A test keeps this in step with the commands. Django's own work too, but would bury ours.
 COMMANDS = {
@@ -71,7 +73,10 @@ def installed_version() -> str:
 
 def _run(arguments: list[str]) -> None:
     import ctypes
+    import gc
     import platform
+
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
     import django
     from django.core.exceptions import ImproperlyConfigured

@@ -14,6 +14,8 @@ from causalops.engine import negation
 MAX_TEXT_CHARACTERS = 4_000
 CALM_CLAUSE_WORDS = 5
 
+Clause = tuple[list[str], set[str]]
+
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL_JOINT = re.compile(
     r"(?<=\bNo)(?=[A-Z][a-z]{2})|(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
@@ -109,6 +111,12 @@ def words(text: str) -> set[str]:
     return set(stems(text))
 
 
+@lru_cache(maxsize=20_000)
+def label_words(label: str) -> frozenset[str]:
+    """For a service or a target, which a history repeats."""
+    return frozenset(stems(label))
+
+
 def affirmed_words(text: str) -> set[str]:
     """Its words, less those that it only denies."""
     if not negation.denials(plain(text[:MAX_TEXT_CHARACTERS])):
@@ -120,7 +128,7 @@ def as_written(word: str, text: str) -> str:
     return next((found for found in _split(text[:MAX_TEXT_CHARACTERS]) if stem(found) == word), "")
 
 
-def clauses(text: str, *, as_topics: bool = True) -> Iterator[tuple[list[str], set[str]]]:
+def clauses(text: str, *, as_topics: bool = True) -> Iterator[Clause]:
     """Each clause's stems in order, with "no" for a denial, and those among them that are denied.
 
     As a topic, "Postgres" is not denied by "Postgres is not running". As a condition, it is.

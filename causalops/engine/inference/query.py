@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from causalops.engine.features import terms
 from causalops.engine.features.history import History
@@ -39,6 +40,12 @@ class Query:
     # Each word's rarity in the history.
     words: dict[str, float]
 
+    @cached_property
+    def _clauses(self) -> list[terms.Clause]:
+        case = self.profile.case
+        report = "\n".join((*case.symptoms, *case.conditions, first_sight(case)))
+        return list(terms.clauses(report, as_topics=False))
+
     def states(self, label: str) -> bool | None:
         """Whether a condition that a person wrote holds; None if nobody has said."""
         tag = terms.term(label)
@@ -50,9 +57,7 @@ class Query:
         needed = terms.gist(tag)
         if any(needed <= set(held.split()) and not terms.opposed(tag, held) for held in self.holds):
             return True
-        case = self.profile.case
-        report = "\n".join((*case.symptoms, *case.conditions, first_sight(case)))
-        said, denied = _mentions(report, [opposite or tag], terms.gist)
+        said, denied = _mentions(self._clauses, [opposite or tag], terms.gist)
         if said or denied:
             return bool(said) != bool(opposite)
         return bool(opposite) if any(needed - {"no"} == terms.gist(gone) for gone in self.absent) else None
@@ -68,7 +73,7 @@ def read_query(incident: Case, history: History, model: Model, context: Context)
     mixed = [label for label in (*incident.symptoms, *incident.conditions) if terms.denied(terms.term(label))]
     text = "\n".join((*mixed, first_sight(incident)))
     stems = {word for clause, _ in terms.clauses(text) for word in clause}
-    said, denied = _mentions(text, _known_tags(history, stems))
+    said, denied = _mentions(terms.clauses(text, as_topics=False), _known_tags(history, stems))
     tags = set(own.tags)
     absent = set(own.absent) | (denied - said - tags)
     mentioned = said - tags - absent
@@ -114,12 +119,12 @@ def _known_tags(history: History, words: set[str]) -> list[str]:
 
 
 def _mentions(
-    text: str, tags: list[str], words_of: Callable[[str], Iterable[str]] = str.split
+    clauses: Iterable[terms.Clause], tags: list[str], words_of: Callable[[str], Iterable[str]] = str.split
 ) -> tuple[set[str], set[str]]:
     """The tags that a text affirms, and those that it denies."""
     said: set[str] = set()
     denied: set[str] = set()
-    for stems, negated in terms.clauses(text, as_topics=False) if tags else ():
+    for stems, negated in clauses if tags else ():
         present = set(stems)
         for tag in tags:
             needed = set(words_of(tag))

@@ -106,7 +106,7 @@ def _if_same_alert(query: Query, candidates: Sequence[Profile]) -> Floats:
     own_title = _without_numbers(own.title)
 
     def chance(past: Profile) -> float:
-        names = [_without_numbers(name) for name in past.case.alerts]
+        names = map(_without_numbers, past.case.alerts)
         has_fired = any(len(name) >= MIN_ALERT_CHARACTERS and f" {name} " in said for name in names)
         title = _without_numbers(past.case.title)
         has_fired |= len(title) >= MIN_ALERT_CHARACTERS and title == own_title
@@ -186,7 +186,7 @@ def _identifiers(incident: Profile) -> set[str]:
 
 def _service(query: Query, past: Profile) -> float:
     """1 if the report names the past incident's service, and -1 if each has one and they differ."""
-    theirs, ours = terms.words(past.case.service), terms.words(query.profile.case.service)
+    theirs, ours = terms.label_words(past.case.service), terms.label_words(query.profile.case.service)
     if theirs and theirs <= ours | query.words.keys():
         return 1.0
     return -1.0 if theirs and ours and theirs.isdisjoint(ours) and not past.case.document_length else 0.0

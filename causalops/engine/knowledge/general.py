@@ -176,7 +176,8 @@ def _tables(incident: Profile, actions: Sequence[str], known: Circumstances) -> 
             suits = known.get(remedy.when) if remedy.when else True
             share = UNCONFIRMED_SHARE if suits is None else 1.0
             share = UNSUITED_SHARE if suits is False or known.get(remedy.not_when) else share
-            tables[row, column[remedy.action]] = np.multiply(CHANCES[remedy.works], share)
+            for outcome, chance in enumerate(CHANCES[remedy.works]):
+                tables[row, column[remedy.action], outcome] = chance * share
         for check in fault.checks if answered else ():
             if check.favours and (answer := answered.get(terms.term(check.finding))) is not None:
                 cell = row, column[check.favours], SUCCESS

@@ -5,6 +5,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from causalops.engine.ranking.avoid import LIKELY_HARM, Objection, objections
 from causalops.engine.ranking.explanation import evidence_of, explain, tried_here
 from causalops.engine.ranking.remedies import Cited, Group, group_remedies, is_same_target, target_words
 from causalops.engine.ranking.runbooks import Guidance, Step
-from causalops.engine.values import Context
+from causalops.engine.values import Case, Context
 from causalops.engine.wording import clipped, sentence, sentences
 
 MAX_BRANCHES = 9
@@ -85,6 +86,11 @@ class Brancher:
         dropped = {branch.action for branch in optional[MAX_BRANCHES - len(ALWAYS_SHOWN) :]}
         kept = tuple(branch for branch in branches if branch.action not in dropped)
         return Ranking(kept, _to_avoid(kept, objected))
+
+    @cached_property
+    def _shown_cases(self) -> list[Case]:
+        shown = {past.incident for past in self.last_time}
+        return [past.case for past, _ in self.belief.bearing if past.key in shown]
 
     def _tried_here(self) -> dict[str, str]:
         return {a.action: a.outcome for a in self.query.profile.case.attempts if a.outcome != "unknown"}
@@ -221,8 +227,8 @@ class Brancher:
 
     def _with_obstacles(self, branch: Branch) -> Branch:
         """An attempt that could not be carried out moves no chance, but a responder should hear of it."""
-        own, shown = self.query.profile.case, {past.incident for past in self.last_time}
-        for case in (own, *(past.case for past, _ in self.belief.bearing if past.key in shown)):
+        own = self.query.profile.case
+        for case in (own, *self._shown_cases):
             made = [a for a in case.attempts if a.action == branch.action and a.outcome != "unknown"]
             if made and (last := made[-1]).outcome == "not_run":
                 item = Evidence(

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -48,14 +48,8 @@ class _Wording:
 
     @classmethod
     def of(cls, attempt: Attempt, incident: Profile) -> "_Wording":
-        steps, prose = " ".join(attempt.steps), attempt.quote or attempt.why
-        return cls(
-            target_words(attempt.target),
-            frozenset(word for word in terms.words(steps) if not _VARYING.search(word)),
-            frozenset(terms.words(prose)),
-            frozenset(_SCRIPT.findall(f"{attempt.target} {steps} {prose}"[: terms.MAX_TEXT_CHARACTERS])),
-            frozenset(terms.words(incident.case.service)),
-        )
+        prose = attempt.quote or attempt.why
+        return _wording(attempt.target, " ".join(attempt.steps), prose, incident.case.service)
 
     def is_same_remedy(self, other: "_Wording", action: str) -> bool:
         is_aimed = bool(self.target and other.target)
@@ -76,7 +70,7 @@ class _Wording:
             return target <= self.words & other.words and (action != "other" or self._reads_like(other))
         return self._reads_like(other) or self.words == other.words
 
-    @property
+    @cached_property
     def words(self) -> frozenset[str]:
         return self.prose | self.steps | self.target
 
@@ -90,6 +84,17 @@ class _Wording:
             return True
         # "pgbouncer pooler" is "pgbouncer", but "checkout database" is one part of the service "checkout".
         return short < long and not short <= self.service | other.service and _PARTS.isdisjoint(long - short)
+
+
+@lru_cache(maxsize=2_000)
+def _wording(target: str, steps: str, prose: str, service: str) -> _Wording:
+    return _Wording(
+        target_words(target),
+        frozenset(word for word in terms.words(steps) if not _VARYING.search(word)),
+        frozenset(terms.words(prose)),
+        frozenset(_SCRIPT.findall(f"{target} {steps} {prose}"[: terms.MAX_TEXT_CHARACTERS])),
+        terms.label_words(service),
+    )
 
 
 @dataclass
@@ -198,6 +203,7 @@ def group_remedies(
     return groups
 
 
+@lru_cache(maxsize=20_000)
 def target_words(target: str) -> frozenset[str]:
     words = terms.words(terms.without_version(target))
     return frozenset(words - _GENERIC_WORDS or words)
@@ -237,10 +243,10 @@ def _carries_over(past: Profile, attempt: Attempt, query: Query) -> bool:
         return False
     if not past.service or past.service == own.service or past.case.document_length:
         return True
-    theirs = terms.words(past.case.service)
+    theirs = terms.label_words(past.case.service)
     if not own.service:
         return not own.tags or theirs <= query.words.keys()
     if attempt.target and not target_words(attempt.target) <= query.words.keys():
         return False
-    named = terms.words(" ".join((attempt.target, *attempt.steps, attempt.quote)))
-    return named.isdisjoint(theirs - terms.words(own.case.service))
+    named = " ".join((attempt.target, *attempt.steps, attempt.quote)).strip()
+    return not named or terms.words(named).isdisjoint(theirs - terms.label_words(own.case.service))
