@@ -9,6 +9,7 @@ from django.db.models import OuterRef, QuerySet
 from causalops.auth.permissions import Actor
 from causalops.models.workspaces import Workspace
 from incidents.models.incidents import Event, Incident
+from incidents.timeline import ASIDES
 from memory.models.store import Channel, Memory, Write
 from memory.store.revisions import writing
 from memory.store.state import State
@@ -18,7 +19,7 @@ JOINED, SEPARATED = "joined", "separated"
 
 def work_on(incident: OuterRef) -> QuerySet[Event]:
     """What shows that people have worked on it here. Joining and separating change nothing that it says."""
-    return Event.objects.filter(incident=incident).exclude(kind__in=(JOINED, SEPARATED))
+    return Event.objects.filter(incident=incident).exclude(kind__in=(JOINED, SEPARATED, *ASIDES))
 
 
 def imported_records(workspace: Workspace) -> QuerySet[Memory]:

@@ -9,6 +9,7 @@ from causalops.engine.wording import duration
 from incidents.models.incidents import Incident
 from incidents.notes import notes_on
 from incidents.records import incident_record
+from incidents.timeline import GROUPED
 from memory.cases import describe_attempt
 from memory.record_data import AttemptData, RecordData
 from memory.steps import read_step
@@ -79,11 +80,12 @@ def _signs(record: RecordData) -> Iterator[str]:
 
 def _timeline(incident: Incident, record: RecordData) -> list[str]:
     release = record.get("deployment", {})
+    events = incident.events.exclude(kind__in=(*_EVENTS_LEFT_OUT, GROUPED))
     moments = [
         (release.get("deployed_at"), f"Release {release.get('version', '')} went out."),
         (record.get("started_at"), "The incident began."),
         *((attempt.get("started_at"), describe_attempt(attempt)) for attempt in record["interventions"]),
-        *((event.at.isoformat(), event.text) for event in incident.events.exclude(kind__in=_EVENTS_LEFT_OUT)),
+        *((event.at.isoformat(), event.text) for event in events),
         (record.get("resolved_at"), "The incident was resolved."),
     ]
     timed = sorted(

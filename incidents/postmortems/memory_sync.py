@@ -4,7 +4,8 @@ import re
 from pathlib import PurePath
 
 from causalops.auth.permissions import Actor
-from incidents.models.incidents import Incident
+from incidents.models.incidents import Event, Incident
+from incidents.timeline import ASIDES
 from memory.cases import case_memory
 from memory.models.postmortems import Postmortem
 from memory.models.store import Channel, Memory, Write
@@ -68,12 +69,13 @@ def _update_own_incident(write: Write, postmortem: Postmortem) -> None:
 def _follows(incident: Incident, postmortem: Postmortem) -> bool:
     """Once people have worked on it, or a history file has told of it, it is no longer the postmortem's."""
     is_ours = incident.write is not None and incident.write.source.locator == postmortem.locator
-    return is_ours and not incident.events.exists()
+    return is_ours and not incident.events.exclude(kind__in=ASIDES).exists()
 
 
 def _was_dismissed(postmortem: Postmortem) -> bool:
     incidents = Incident.objects.filter(workspace=postmortem.workspace, key=postmortem.incident_key)
-    return incidents.filter(status=Incident.Status.DISMISSED, events__isnull=False).exists()
+    dismissed = incidents.filter(status=Incident.Status.DISMISSED)
+    return Event.objects.filter(incident__in=dismissed).exclude(kind__in=ASIDES).exists()
 
 
 def _keyed_record(postmortem: Postmortem, key: str) -> RecordData:

@@ -14,7 +14,7 @@ from causalops.workspaces import locked
 from incidents.models.incidents import Incident
 from incidents.models.recurring import Fault, Placement, StoredReport
 from incidents.records import BATCH_INCIDENTS, find_incident
-from incidents.timeline import log_event
+from incidents.timeline import GROUPED, log_event
 
 MAX_RECALLED_PER_FAULT = 5
 
@@ -28,15 +28,41 @@ class Naming(Shape):
     name: Label
 
 
+class _Groups:
+    """As the report shows them, with any corrections that it has yet to take in. Read once, under the lock."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        stored = StoredReport.objects.filter(workspace=workspace).first()
+        groups = (fault["incidents"] for fault in (stored.result["recurring"] if stored else ()))
+        self._shown = {key: keys for keys in groups for key in keys}
+        self._placed = dict(
+            Placement.objects.filter(workspace=workspace).values_list("incident__key", "fault")
+        )
+        self._names = dict(Fault.objects.filter(workspace=workspace).values_list("pk", "name"))
+
+    def members(self, incident: Incident) -> set[str]:
+        own, shown = self._fault(incident), self._shown.get(incident.key, [incident.key])
+        return (set(shown) - self._placed.keys()) | {
+            key for key, fault in self._placed.items() if fault == own
+        }
+
+    def name(self, incident: Incident) -> str:
+        return self._names.get(self._fault(incident) or 0, "")
+
+    def _fault(self, incident: Incident) -> int | None:
+        keys = (incident.key, *self._shown.get(incident.key, ()))
+        return next((self._placed[key] for key in keys if key in self._placed), None)
+
+
 def merge_groups(chosen: Chosen, *, actor: Actor) -> None:
     """The groups of these incidents become one, with the first name that any has."""
     actor.require(Ability.CURATE)
     with locked(actor.workspace):
-        incidents = _found(actor.workspace, chosen.incidents)
+        incidents, known = _found(actor.workspace, chosen.incidents), _Groups(actor.workspace)
         if len(incidents) < 2:
             raise InvalidInputError("name at least two different incidents", field="incidents")
-        name = next(filter(None, map(_name_of, incidents)), "")
-        _place(actor.workspace, set().union(*map(_members, incidents)), name)
+        name = next(filter(None, map(known.name, incidents)), "")
+        _place(actor.workspace, set().union(*map(known.members, incidents)), name)
         _log(incidents, f"Grouped as one fault: {', '.join(one.key for one in incidents)}", actor)
 
 
@@ -44,11 +70,11 @@ def split_group(chosen: Chosen, *, actor: Actor) -> None:
     """These incidents leave their group, as a fault of their own."""
     actor.require(Ability.CURATE)
     with locked(actor.workspace):
-        incidents = _found(actor.workspace, chosen.incidents)
-        members, leaving = _members(incidents[0]), {incident.key for incident in incidents}
+        incidents, known = _found(actor.workspace, chosen.incidents), _Groups(actor.workspace)
+        members, leaving = known.members(incidents[0]), {incident.key for incident in incidents}
         if not leaving < members:
             raise InvalidInputError("choose some, but not all, of one group", field="incidents")
-        _place(actor.workspace, members - leaving, _name_of(incidents[0]))
+        _place(actor.workspace, members - leaving, known.name(incidents[0]))
         _place(actor.workspace, leaving, "")
         _log(incidents, "Split from its group, as another fault", actor)
 
@@ -57,12 +83,12 @@ def tell_apart(chosen: Chosen, *, actor: Actor) -> None:
     """The groups of these incidents are different faults."""
     actor.require(Ability.CURATE)
     with locked(actor.workspace):
-        incidents = _found(actor.workspace, chosen.incidents)
-        groups = [_members(incident) for incident in incidents]
+        incidents, known = _found(actor.workspace, chosen.incidents), _Groups(actor.workspace)
+        groups = [known.members(incident) for incident in incidents]
         if len(groups) < 2 or len(set().union(*groups)) < sum(map(len, groups)):
             raise InvalidInputError("name one incident from each of two groups", field="incidents")
         for incident, members in zip(incidents, groups, strict=True):
-            _place(actor.workspace, members, _name_of(incident))
+            _place(actor.workspace, members, known.name(incident))
         _log(incidents, f"Told apart as different faults: {', '.join(one.key for one in incidents)}", actor)
 
 
@@ -70,7 +96,7 @@ def name_group(naming: Naming, *, actor: Actor) -> None:
     actor.require(Ability.CURATE)
     with locked(actor.workspace):
         incident = find_incident(actor.workspace, naming.incident)
-        _place(actor.workspace, _members(incident), naming.name)
+        _place(actor.workspace, _Groups(actor.workspace).members(incident), naming.name)
         _log([incident], f"Named its fault “{naming.name}”", actor)
 
 
@@ -78,8 +104,8 @@ def reset_groups(chosen: Chosen, *, actor: Actor) -> None:
     """Forgets what people said of these incidents' groups."""
     actor.require(Ability.CURATE)
     with locked(actor.workspace):
-        incidents = _found(actor.workspace, chosen.incidents)
-        keys = set().union(*map(_members, incidents))
+        incidents, known = _found(actor.workspace, chosen.incidents), _Groups(actor.workspace)
+        keys = set().union(*map(known.members, incidents))
         for batch in chunked(keys, BATCH_INCIDENTS):
             Fault.objects.filter(workspace=actor.workspace, placements__incident__key__in=batch).delete()
         _log(incidents, "Undid the corrections to its group", actor)
@@ -104,26 +130,6 @@ def _found(workspace: Workspace, keys: Sequence[str]) -> list[Incident]:
     return [find_incident(workspace, key) for key in dict.fromkeys(keys)]
 
 
-def _name_of(incident: Incident) -> str:
-    keys = _members(incident)
-    named = Placement.objects.filter(workspace=incident.workspace).exclude(fault__name="")
-    return next((name for key, name in named.values_list("incident__key", "fault__name") if key in keys), "")
-
-
-def _members(incident: Incident) -> set[str]:
-    """Its group as the report shows it, with any corrections that the report has yet to take in."""
-    stored = StoredReport.objects.filter(workspace=incident.workspace).first()
-    groups = (fault["incidents"] for fault in (stored.result["recurring"] if stored else ()))
-    shown = next((keys for keys in groups if incident.key in keys), [incident.key])
-    placed = dict(
-        Placement.objects.filter(workspace=incident.workspace).values_list("incident__key", "fault")
-    )
-    own = next((placed[key] for key in (incident.key, *shown) if key in placed), None)
-    return {key for key in shown if key not in placed} | {
-        key for key, fault in placed.items() if fault == own
-    }
-
-
 def _place(workspace: Workspace, keys: set[str], name: str) -> None:
     fault = Fault.objects.create(workspace=workspace, name=name)
     for batch in chunked(keys, BATCH_INCIDENTS):
@@ -137,4 +143,4 @@ def _place(workspace: Workspace, keys: set[str], name: str) -> None:
 
 def _log(incidents: Sequence[Incident], text: str, actor: Actor) -> None:
     for incident in incidents:
-        log_event(incident, "grouped", text, actor=actor)
+        log_event(incident, GROUPED, text, actor=actor)

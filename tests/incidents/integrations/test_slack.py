@@ -12,7 +12,7 @@ from causalops.outbox.queue import enqueue
 from incidents.models.incidents import Event
 from tests.alerting import adjust, alert, matrix, moment, resolved, send, serving
 from tests.remedies import FIX, LAST_TIME, advised, import_document
-from tests.support import leak, load, run_jobs
+from tests.support import days_ago, leak, load, run_jobs
 
 
 @pytest.fixture
@@ -152,3 +152,13 @@ def test_it_waits_as_long_as_slack_asks(api, wait):
         for seconds, left in ((400, 1), (201, 0)):
             wait(seconds)
             assert len(answers) == left
+
+
+def test_an_imported_incident_that_was_posted_still_ends_when_its_tool_says_so(api, actor, slack):
+    going_on = leak("PD-1", started_at=days_ago(0.01), status="open")
+    load(actor, [going_on])
+    api.analyze("PD-1")
+    run_jobs()
+    assert slack.messages
+    load(actor, [{**going_on, "status": "resolved", "resolved_at": days_ago(0)}])
+    assert api.get("/api/incidents/PD-1")["status"] == "resolved"

@@ -3,12 +3,15 @@
 import json
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from incidents.jobs.reports import report_if_due
 from incidents.lifecycle import change_status
 from incidents.models.recurring import StoredReport
 from incidents.records import find_incident
 from incidents.recurring import grouping, report
+from incidents.recurring.corrections import Chosen, merge_groups
 from tests.support import Api, command, days_ago, leak, load, run_jobs
 
 RUNBOOK = """# CartErrorsHigh
@@ -210,3 +213,31 @@ def test_it_keeps_a_teams_words_as_text_in_markdown(actor, signed_in):
 def test_it_stores_nothing_for_an_empty_workspace(workspace):
     assert json.loads(command("report", "--json"))["recurring"] == []
     assert not StoredReport.objects.exists()
+
+
+def test_a_named_incident_still_follows_its_file(actor, api):
+    records = [past(f"OLD-{n}", 9 - n, "Cart errors", "cart") for n in range(2)]
+    load(actor, records)
+    api.post("/api/report/name", {"incident": "OLD-0", "name": "The cart leak"}, 200)
+    load(actor, [{**records[0], "title": "Cart errors in the EU"}, records[1]])
+    assert find_incident(actor.workspace, "OLD-0").title == "Cart errors in the EU"
+
+
+def test_a_named_incident_still_follows_its_postmortem(api):
+    text = "# Site outage\n\nThe site was down. We restarted the workers, and the errors stopped."
+    own = f"/api/postmortems/{api.post('/api/postmortems', {'text': text})['id']}"
+    key = api.post(f"{own}/accept", status=200)["incident"]
+    api.post("/api/report/name", {"incident": key, "name": "Stuck workers"}, 200)
+    assert "Stuck workers" not in api.client.get(f"/api/incidents/{key}/postmortem").text
+    api.post(f"{own}/discard", status=200)
+    assert api.get(f"/api/incidents/{key}")["status"] == "dismissed"
+    api.post(f"{own}/accept", status=200)
+    restored = api.get(f"/api/incidents/{key}")
+    assert (restored["status"], len(restored["interventions"])) == ("resolved", 1)
+
+
+def test_a_correction_reads_the_stored_report_once(history, actor, api):
+    api.get("/api/report")
+    with CaptureQueriesContext(connection) as queries:
+        merge_groups(Chosen(incidents=["DISK-1", "CERT-1", "MAIL-1", "ROWS-1"]), actor=actor)
+    assert sum("incidents_storedreport" in query["sql"] for query in queries) == 1
