@@ -121,6 +121,13 @@ def approve_branch(
     return decision
 
 
+def own_decision(decision: Decision, *, actor: Actor) -> Decision:
+    """Refuses one that a colleague made first, so that two people do not both carry it out."""
+    if decision.approved_by != actor.name:
+        raise ConflictError(f"{decision.approved_by} approved the same thing first, and it is recorded once.")
+    return decision
+
+
 def reject_branch(analysis: Analysis, rejection: Rejection, *, actor: Actor) -> LedgerEntry:
     """An objection overwrites nothing, so it is recorded however late it comes."""
     actor.require(Ability.DECIDE)

@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 
 from django.contrib import messages
 from django.http import HttpRequest
-from django.utils import timezone
 
 from causalops.auth.permissions import Ability, Actor
-from causalops.lib.errors import ConflictError, InvalidInputError, NotFoundError
+from causalops.lib.errors import InvalidInputError, NotFoundError
 from causalops.lib.validation import Label, NotBlank, Shape, parse
 from causalops.lib.versions import StaleError
 from causalops.workspaces import find, locked
@@ -19,7 +18,14 @@ from incidents.models.analyses import Analysis
 from incidents.models.incidents import Attempt, Incident
 from incidents.notes import IncidentNote, add_note, leave_unanswered, note_symptom
 from incidents.timeline import last_news
-from ledger.approvals import Approval, Rejection, approve_branch, awaiting_outcome, reject_branch
+from ledger.approvals import (
+    Approval,
+    Rejection,
+    approve_branch,
+    awaiting_outcome,
+    own_decision,
+    reject_branch,
+)
 from ledger.outcomes import record_intervention, settle_attempt, withdraw_attempt
 from memory.browse.serializers import outcome_of
 from memory.record import Intervention, Result
@@ -47,12 +53,10 @@ def approve(request: HttpRequest, incident: Incident, actor: Actor) -> str:
         **filled(request, "action", "remedy", "target", "note", "overrule"),
         "alongside": request.POST.getlist("alongside"),
     }
-    asked_at = timezone.now()
     decision = approve_branch(
         _analysis(request, incident), parse(Approval, given), actor=actor, seen=seen_version(request)
     )
-    if decision.approved_at < asked_at and decision.approved_by != actor.name:
-        raise ConflictError(f"{decision.approved_by} approved the same thing first, and it is recorded once.")
+    own_decision(decision, actor=actor)
     return ""
 
 

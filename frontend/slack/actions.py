@@ -5,12 +5,11 @@ from contextlib import suppress
 from typing import Annotated
 
 from django.db import transaction
-from django.utils import timezone
 from pydantic import StringConstraints
 
 from causalops.auth.permissions import Ability, Actor, system
 from causalops.lib.digests import digest
-from causalops.lib.errors import ConflictError, InvalidInputError, RefusedError, UnavailableError
+from causalops.lib.errors import InvalidInputError, RefusedError, UnavailableError
 from causalops.lib.validation import Label, Shape, parse
 from causalops.models.replies import Reply
 from causalops.outbox.queue import enqueue
@@ -30,7 +29,14 @@ from incidents.integrations.slack import advice_parts, block, link_to, message_o
 from incidents.models.analyses import Analysis
 from incidents.models.incidents import Attempt, Incident
 from incidents.pasted_text import pasted_record
-from ledger.approvals import Approval, Rejection, approve_branch, awaiting_outcome, reject_branch
+from ledger.approvals import (
+    Approval,
+    Rejection,
+    approve_branch,
+    awaiting_outcome,
+    own_decision,
+    reject_branch,
+)
 from ledger.outcomes import add_steps, record_intervention, settle_attempt
 from memory.cases import SourceRecord, to_case
 from memory.record import IncidentRecord, Intervention, Result
@@ -134,11 +140,10 @@ def _ask(request: Request, actor: Actor) -> list[Data]:
 
 
 def approve(request: Request, actor: Actor) -> str:
-    analysis, asked_at = find(Analysis, actor.workspace, pk=request.value("analysis")), timezone.now()
+    analysis = find(Analysis, actor.workspace, pk=request.value("analysis"))
     approval = parse(Approval, {"action": request.value("action")})
     decision = approve_branch(analysis, approval, actor=actor, seen=request.value("seen"))
-    if decision.approved_at < asked_at and decision.approved_by != actor.name:
-        raise ConflictError(f"{decision.approved_by} approved the same thing first, and it is recorded once.")
+    own_decision(decision, actor=actor)
     return ""
 
 

@@ -21,6 +21,7 @@ from ledger.approvals import (
     approve_branch,
     awaiting_outcome,
     decision_data,
+    own_decision,
     reject_branch,
 )
 from ledger.chain import entry_data
@@ -47,13 +48,18 @@ def overview(incident: Incident, *, actor: Actor) -> Data:
 
 
 def approve(incident: Incident, approval: Approval, *, actor: Actor) -> Data:
-    """Approving what awaits its outcome already gives that decision again."""
+    """Approving what awaits its outcome already gives that decision again, to the person who made it."""
     actor.require(Ability.DECIDE)
     seen = incident_version(incident)
-    for decision in map(decision_data, awaiting_outcome(incident).filter(action=approval.action)):
-        if approval.target in ("", decision["target"]) and approval.remedy in ("", decision.get("remedy")):
-            return decision
-    return decision_data(approve_branch(_analysis(incident, actor), approval, actor=actor, seen=seen))
+    same = (
+        one
+        for one in awaiting_outcome(incident).filter(action=approval.action)
+        if approval.target in ("", one.target) and approval.remedy in ("", one.attempt.details.get("remedy"))
+    )
+    decision = next(same, None) or approve_branch(
+        _analysis(incident, actor), approval, actor=actor, seen=seen
+    )
+    return decision_data(own_decision(decision, actor=actor))
 
 
 def reject(incident: Incident, rejection: Rejection, *, actor: Actor) -> Data:

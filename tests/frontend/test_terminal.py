@@ -75,6 +75,12 @@ def test_an_outcome_goes_to_the_right_attempt_or_nowhere(api):
     assert api.get("/api/ledger")["results"][-1]["actor"] == "bo"
 
 
+def test_it_does_not_tell_a_second_person_to_carry_out_the_same_fix(api):
+    api.approve(api.analyze(leak("A")), "restart")
+    with pytest.raises(CommandError, match="ada approved the same thing first"):
+        incident("approve", "A", "restart", "--user", "bo")
+
+
 def test_what_people_wrote_is_neither_markup_nor_control(workspace, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO(HOSTILE))
     key = incident("open", "-", "--owner", HOSTILE, "--json")["key"]
