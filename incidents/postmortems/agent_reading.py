@@ -9,7 +9,7 @@ from causalops.models.workspaces import Workspace
 from causalops.workspaces import locked
 from incidents.catalogue import action_names, check_action
 from incidents.postmortems.queue import Place, QueueQuery, ranked
-from incidents.postmortems.readings import hold_reading
+from incidents.postmortems.readings import held_reading, hold_reading
 from incidents.postmortems.review import review_queue
 from memory.models.postmortems import Postmortem
 from memory.reader.llm.attempts import (
@@ -38,6 +38,10 @@ def submit_agent_reading(postmortem: Postmortem, found: Found, *, actor: Actor) 
         postmortem.refresh_from_db()
         if not review_queue(actor.workspace).filter(pk=postmortem.pk).exists():
             raise ConflictError("A person has reviewed, discarded or retracted this postmortem already.")
+        if (held := held_reading(postmortem)) and held.reader.startswith("llm/"):
+            raise ConflictError(
+                "The language model's reading of this postmortem is waiting for a person already."
+            )
         text, actions = postmortem.text, action_names(actor.workspace)
         for index, told in enumerate(found.attempts):
             check_action(told.action, actions, field=f"attempts[{index}].action")

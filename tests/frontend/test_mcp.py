@@ -14,6 +14,9 @@ from mcp.client.streamable_http import streamable_http_client
 from causalops.auth.accounts import issue_token, live_token, revoke_token
 from causalops.workspaces import workspace_named
 from incidents.models.incidents import Incident
+from incidents.postmortems.llm_reading import add_second_reading
+from memory.models.postmortems import Postmortem
+from memory.record import Intervention
 from tests.installation import ROOT
 from tests.support import leak, load
 
@@ -242,3 +245,15 @@ def test_an_agents_reading_needs_exact_quotes_and_waits_for_a_person(agent, api,
     api.post("/api/postmortems/accept", {"postmortems": [{"id": draft["id"]}], "adopt": True}, 200)
     adopted = api.get(f"/api/postmortems/{draft['id']}")
     assert (adopted["reader"], adopted["record"]["interventions"]) == ("agent/agent-bot", [told])
+
+
+def test_an_agents_reading_does_not_replace_the_models_waiting_one(agent, api):
+    fix = "We bled the old queue dry, and the site came back."
+    draft = api.post("/api/postmortems", {"text": f"# Site outage\n\nThe site was down. {fix}"})
+    api.post(f"/api/postmortems/{draft['id']}/accept", status=200)
+    told = {"quote": fix, "action": "failover", "target": "old queue", "outcome": "temporary"}
+    add_second_reading(Postmortem.objects.get(), [Intervention(**told)], model="big")
+
+    assert "already" in agent.refusal("submit_reading", postmortem_id=draft["id"], attempts=[])
+
+    assert api.get(f"/api/postmortems/{draft['id']}")["held_reading"]["reader"].startswith("llm/big")
