@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import chain
 from statistics import median
 from typing import NamedTuple
 
@@ -90,13 +91,14 @@ def _firings(incident: Incident, name: str) -> dict[int, _Firing]:
     plain, since = plain_name(name), incident.started_at - timedelta(days=WINDOW_DAYS)
     word = max(re.findall(r"[a-z0-9]+", plain), key=len, default="")
     pages = sourced_incidents(incident.workspace).filter(
-        Q(started_at__range=(since, incident.started_at)) | Q(merged_into=incident),
         ~Q(status=Incident.Status.DISMISSED) | Q(merged_into__isnull=False, write__isnull=False),
         details__alert_names__icontains=word,
     )
+    # Asked for apart, since no index serves both and the whole workspace would be read.
+    parts = pages.filter(started_at__range=(since, incident.started_at)), pages.filter(merged_into=incident)
     columns = ("pk", "merged_into", "service", "details", "started_at", "resolved_at")
     firings, told_of = {}, set()
-    for pk, home, service, details, start, end in pages.values_list(*columns).iterator():
+    for pk, home, service, details, start, end in chain(*(part.values_list(*columns) for part in parts)):
         if _is_same_service(incident, service) and plain in map(plain_name, details["alert_names"]):
             firing = _Firing(_seconds(start, end), details.get("cleared_by_itself", False))
             firings[incident.pk if home == incident.pk else pk] = firing

@@ -35,9 +35,10 @@ def incident_list(request: HttpRequest, actor: Actor) -> HttpResponse:
     if asked["status"] not in dict(STATUSES):
         asked["status"] = Incident.Status.OPEN
     found = _matching(everything, **asked)
-    # A search reads every incident when few match, so it is made once.
-    first_found = list(found.order_by("-pk").values_list("pk", flat=True)[: FEW_MATCHES + 1])
-    found = found if first_found[FEW_MATCHES:] else Incident.objects.filter(pk__in=first_found)
+    if (asked["q"] or asked["service"]) and asked["status"] != Incident.Status.OPEN:
+        # A search of the history reads every incident when few match, so it is made once.
+        first_found = list(found.order_by("-pk").values_list("pk", flat=True)[: FEW_MATCHES + 1])
+        found = found if first_found[FEW_MATCHES:] else Incident.objects.filter(pk__in=first_found)
     listed = paged(request, _with_progress(found).order_by("-started_at", "-pk"))
     version = digest(
         [(row.key, row.details, row.status, row.is_awaiting, str(row.analysis_id)) for row in listed.rows]
