@@ -44,7 +44,7 @@ def job(
     """Registers `work(workspace, **arguments)`, which may run twice and so must be idempotent.
 
     It is queued by name, by any of the events in `on` for which it is `wanted`, or for each workspace
-    `every_seconds`. An unhurried one waits for the next sweep, so that one run serves a burst of writes.
+    `every_seconds`. An unhurried one waits up to two seconds, so that one run serves a burst of writes.
     """
 
     def register(work: Work) -> Work:

@@ -21,6 +21,7 @@ from causalops.planner import update_statistics
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 0.5
+SWEEPS_BETWEEN_UNHURRIED = 4
 SWEEPS_BETWEEN_SCHEDULES = 10
 SWEEPS_BETWEEN_STATISTICS = 120
 RESEND_AFTER = timedelta(seconds=10)
@@ -28,9 +29,11 @@ MAX_JOBS_PER_SWEEP = 200
 DATABASE_REST_SECONDS = 2
 
 
-def sweep() -> None:
+def sweep(*, with_unhurried: bool = True) -> None:
     now = timezone.now()
     unheard = due_jobs().filter(Q(sent_at=None) | Q(sent_at__lt=now - RESEND_AFTER))
+    if not with_unhurried:
+        unheard = unheard.exclude(name__in=[k.name for k in job_kinds().values() if k.pace == "unhurried"])
     for job in unheard.order_by("due_at")[:MAX_JOBS_PER_SWEEP]:
         # Several sweepers may run: the one whose update lands sends it.
         if broker_is_up() and unheard.filter(pk=job.pk).update(sent_at=now):
@@ -54,7 +57,7 @@ def _sweep_for_ever() -> None:
     for sweeps in count():
         try:
             close_old_connections()
-            sweep()
+            sweep(with_unhurried=sweeps % SWEEPS_BETWEEN_UNHURRIED == 0)
             if sweeps % SWEEPS_BETWEEN_SCHEDULES == 0:
                 schedule_periodic_jobs()
             if sweeps % SWEEPS_BETWEEN_STATISTICS == 0 and connection.vendor == "sqlite":

@@ -85,7 +85,8 @@ def relate_accepted_notes(workspace: Workspace) -> bool:
             with writing(system(workspace), LINKS, "relate") as write:
                 for note, relations in found.items():
                     link(write, note, relations)
-    return True
+    # A batch that began at the head and was the last has seen everything. A later write queues this again.
+    return not batch.is_last or bool(batch.progress.memory_id)
 
 
 def _unlinked_relations(note: Memory) -> list[Relation]:

@@ -116,27 +116,30 @@ class KeywordIndex:
         """Of every document that it holds."""
         return np.concatenate([np.empty(0, np.int64), *(one.ids[one.alive] for one in self._segments)])
 
+    @cached_property
+    def _damping(self) -> list[Scores]:
+        mean_length = max(1, sum(segment.total_length for segment in self._segments)) / len(self.ids)
+        return [
+            SATURATION * (1 - LENGTH_NORMALISATION)
+            + SATURATION * LENGTH_NORMALISATION / mean_length * one.lengths
+            for one in self._segments
+        ]
+
     def search(self, query: str) -> tuple[Ids, Scores]:
         """Every document that matches, with the share of the query's weight that it earned."""
         total = sum(segment.living for segment in self._segments)
         wanted = list(dict.fromkeys(terms(query)))[:MAX_QUERY_TERMS]
         if not total or not wanted:
             return np.empty(0, np.int64), np.empty(0)
-        mean_length = max(1, sum(segment.total_length for segment in self._segments)) / total
-        damping = [
-            SATURATION * (1 - LENGTH_NORMALISATION)
-            + SATURATION * LENGTH_NORMALISATION / mean_length * one.lengths
-            for one in self._segments
-        ]
         scores = [np.zeros(len(segment.ids)) for segment in self._segments]
         attainable = 0.0
         for term in wanted:
             postings = [segment.postings(term) for segment in self._segments]
             rarity = _rarity(sum(len(rows) for rows, _ in postings), total)
             attainable += rarity
-            for damped, earned, (rows, counts) in zip(damping, scores, postings, strict=True):
+            for damped, earned, (rows, counts) in zip(self._damping, scores, postings, strict=True):
                 if len(rows):
-                    earned[rows] += rarity * counts / (counts + damped[rows])
+                    np.add.at(earned, rows, rarity * counts / (counts + damped.take(rows)))
         ids, shares = np.concatenate([segment.ids for segment in self._segments]), np.concatenate(scores)
         matched = np.flatnonzero(shares)
         return ids[matched], shares[matched] / attainable

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -30,7 +30,7 @@ class State:
 
     def live(self) -> QuerySet[Memory]:
         """A retracted version supersedes nothing, so what it had replaced comes back."""
-        return self.latest().filter(withdrawn=False)
+        return _live(self).all()
 
     def latest(self) -> QuerySet[Memory]:
         """The last word on each subject, even where that is a withdrawal."""
@@ -116,3 +116,9 @@ class State:
 
     def _is_written(self) -> Q:
         return Q(write__workspace=self.workspace, write__revision__lte=self.revision)
+
+
+@lru_cache(maxsize=32)
+def _live(state: State) -> QuerySet[Memory]:
+    """The query and never its rows. Building it takes twenty times as long as running it."""
+    return state.latest().filter(withdrawn=False)
