@@ -1,5 +1,6 @@
 from django.db import models
 
+from causalops.models.fields import CompressedJSONField
 from causalops.models.workspaces import Owned
 
 
@@ -9,7 +10,7 @@ class FirstRecall(Owned):
     incident_key = models.CharField(max_length=200)
     revision = models.PositiveBigIntegerField()
     # Each is a key, a signal, a rank and a score.
-    hits = models.JSONField()
+    hits = CompressedJSONField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "incident_key"], name="one_first_recall")]

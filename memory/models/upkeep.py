@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
-from causalops.models.workspaces import Owned
+from causalops.models.workspaces import Owned, Workspace
 from memory.models.store import Link, Memory, Write
 
 
@@ -26,6 +26,8 @@ class Mark(Owned):
 class Use(Owned):
     """The first recall of a subject on one day. Rows never change, so importance can be read as of any time."""
 
+    # Every analysis adds ten of these, and they are only ever found by subject.
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
     subject = models.CharField(max_length=64)
     day = models.DateField()
     at = models.DateTimeField()
