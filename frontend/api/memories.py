@@ -17,7 +17,7 @@ from memory.browse.search import Pages, Query, embedding_coverage
 from memory.browse.serializers import Data
 from memory.notes import Note, Written, find_memory, write_note
 from memory.recall.indexing import require_embeddings
-from memory.recall.snapshot import current_snapshot
+from memory.recall.snapshot import ready_snapshot
 from memory.store.as_of import point_at
 from memory.store.revisions import head_revision
 from memory.store.state import State
@@ -114,7 +114,7 @@ class Reembed(Endpoint):
     def post(self, actor: Actor) -> Data:
         require_embeddings()
         enqueue(actor.workspace, "memory.embed")
-        return embedding_coverage(current_snapshot(actor.workspace))
+        return embedding_coverage(ready_snapshot(actor.workspace))
 
 
 class Rules(Endpoint):

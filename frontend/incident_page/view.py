@@ -33,7 +33,7 @@ from ledger.approvals import default_remedy
 from ledger.outcomes import attempt_version
 from memory.cases import source_records_of
 from memory.models.store import Memory
-from memory.recall.snapshot import current_snapshot
+from memory.recall.snapshot import ready_snapshot
 from memory.record_data import RecordData
 from memory.store.state import State
 
@@ -121,7 +121,7 @@ def incident_page_context(
         ),
         "actions": list(labels.items()),
         "own_actions": own_actions,
-        "suggestions": sorted(current_snapshot(actor.workspace).common_terms[:MAX_SUGGESTIONS]),
+        "suggestions": sorted(ready_snapshot(actor.workspace).common_terms[:MAX_SUGGESTIONS]),
         **(_advice(incident, analysis, advice, rejections, actor) if analysis and advice else {}),
     }
 

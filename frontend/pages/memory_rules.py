@@ -22,7 +22,7 @@ from incidents.team_rules import (
 from memory.models.quarantine import Hold
 from memory.models.store import Memory
 from memory.notes import correctable, find_memory
-from memory.recall.snapshot import current_snapshot
+from memory.recall.snapshot import ready_snapshot
 from memory.store.state import State
 
 MAX_SUGGESTIONS = 200
@@ -51,7 +51,7 @@ def rules(request: HttpRequest, actor: Actor) -> HttpResponse:
         "rows": rules_data(shown.rows, state, actor=actor),
         "proposed": proposed.filter(write__memories__form=Memory.Form.RULE).count(),
         "actions": [(name, describe(name, own).label) for name in action_names(workspace) if name != "other"],
-        "suggestions": current_snapshot(workspace).common_terms[:MAX_SUGGESTIONS],
+        "suggestions": ready_snapshot(workspace).common_terms[:MAX_SUGGESTIONS],
         "draft": draft,
         "favours": favours,
         "favour_error" if favours else "ban_error": error,

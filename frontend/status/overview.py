@@ -28,7 +28,7 @@ from memory.hindsight.reset import banks_to_discard
 from memory.hindsight.sync import hurry
 from memory.recall import embedding
 from memory.recall.indexing import unembedded
-from memory.recall.snapshot import current_snapshot
+from memory.recall.snapshot import ready_snapshot
 
 MAX_LISTED_JOBS = 50
 STALLED_AFTER_SECONDS = 60
@@ -145,5 +145,5 @@ def _single_sign_on(workspace: Workspace) -> dict[str, Any]:
 
 def _embeddings(workspace: Workspace) -> dict[str, Any]:
     name = embedding.model_name()
-    waiting = len(unembedded(current_snapshot(workspace), name)) if name else 0
+    waiting = len(unembedded(ready_snapshot(workspace), name)) if name else 0
     return {"model": name, "status": embedding.status(), "pending": waiting}

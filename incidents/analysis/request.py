@@ -24,7 +24,7 @@ from incidents.records import has_changed_since, incident_case
 from memory.hindsight import client as hindsight
 from memory.recall import embedding
 from memory.recall.indexing import unembedded
-from memory.recall.snapshot import current_snapshot
+from memory.recall.snapshot import ready_snapshot
 from memory.store.revisions import head_revision
 
 QUEUE_WAIT_SECONDS = 0.3
@@ -83,7 +83,7 @@ def _recall_has_caught_up(analysis: Analysis) -> bool:
     if embedder is None:
         return False
     return recall["embeddings"] == "loading" or not unembedded(
-        current_snapshot(analysis.workspace), embedder.name
+        ready_snapshot(analysis.workspace), embedder.name
     )
 
 

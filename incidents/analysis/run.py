@@ -31,9 +31,10 @@ from memory.recall.passages import query_for
 from memory.recall.playbook import playbook_hits
 from memory.recall.queries import embed_ahead
 from memory.recall.related import related_memories
-from memory.recall.snapshot import Snapshot, current_snapshot
+from memory.recall.snapshot import Snapshot, ready_snapshot
 from memory.recall.track_record import note_first_recall
 from memory.runbooks.library import matching_runbooks
+from memory.store.revisions import head_revision
 from memory.store.state import State
 
 ANALYSIS_STORED = "analysis.stored"
@@ -60,9 +61,12 @@ def analyze_case(
     hindsight = Consultation(workspace, case, mode, incident)
     if mode == Analysis.Mode.ON:
         embed_ahead(query_for(case))
-    snapshot = Snapshot(State.now(workspace)) if mode == Analysis.Mode.OFF else current_snapshot(workspace)
+    head = head_revision(workspace)
+    snapshot = Snapshot(State(workspace, head)) if mode == Analysis.Mode.OFF else ready_snapshot(workspace)
     fitted = None if mode == Analysis.Mode.OFF else model_for_analysis(snapshot)
     recall, report = _recall(snapshot, case) if mode == Analysis.Mode.ON else (Recall(), {})
+    if snapshot.state.revision < head:
+        report["is_behind_an_import"] = True
     in_view = {case.key, *keys_named_in(case.conditions), *(hit.key for hit in recall.hits)}
     context = replace(
         standing_context(snapshot, now.timestamp()),

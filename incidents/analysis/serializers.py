@@ -17,6 +17,10 @@ _EMBEDDING_TROUBLE = {
     "loading": "The embedding model is still loading, so only keyword recall was used.",
     "unavailable": "The embedding model could not be loaded, so only keyword recall was used.",
 }
+_BEHIND_AN_IMPORT = (
+    "A large import was still being indexed, so this leaves out the import and any later change to memory. "
+    "Analyse again in a moment."
+)
 
 
 def analysis_data(analysis: Analysis) -> dict[str, Any]:
@@ -34,7 +38,12 @@ def analysis_data(analysis: Analysis) -> dict[str, Any]:
         **advice,
         "similar": _dated(advice["similar"]),
         "last_time": with_passages(analysis, _dated(advice["last_time"])),
-        "uncertainties": [*advice["uncertainties"], *_recall_caveats(recall), *_hindsight_caveats(hindsight)],
+        "uncertainties": [
+            *([_BEHIND_AN_IMPORT] if analysis.report.get("is_behind_an_import") else []),
+            *advice["uncertainties"],
+            *_recall_caveats(recall),
+            *_hindsight_caveats(hindsight),
+        ],
         "links": analysis.case.get("links", []),
         "related": analysis.report.get("related", []),
         "recall": recall,

@@ -11,6 +11,7 @@ from django.utils import timezone
 from more_itertools import chunked
 
 from causalops.auth.permissions import Ability, Actor
+from causalops.lib.batches import PreparedRows
 from causalops.lib.errors import ConflictError
 from causalops.lib.validation import parse
 from causalops.workspaces import locked
@@ -22,6 +23,7 @@ from incidents.models.incidents import Incident
 from incidents.records import BATCH_INCIDENTS
 from memory.cases import case_memory
 from memory.models.store import Memory, Source, Write
+from memory.recall.reindex import indexing_if_large
 from memory.record import IncidentRecord
 from memory.record_data import RecordData
 from memory.screening.quarantine import LOW_TRUST_BELOW, Objection, objection_to, raise_notice
@@ -70,7 +72,7 @@ def store_plan(
     try:
         objection = _screen(write, plan, actor)
         _stage_records(write, plan, progress)
-        with locked(actor.workspace):
+        with indexing_if_large(actor.workspace, len(plan.records)), locked(actor.workspace):
             if objection:
                 raise_notice(write, objection)
             else:
@@ -125,10 +127,12 @@ def _stage_records(write: Write, plan: Plan, progress: Callable[[int, int], None
         for memory in memories:
             memory.held = bool(plan.held)
         incidents = [_working_copy(write, record) for record in plan.new[start : start + BATCH_INCIDENTS]]
+        ready = PreparedRows(Memory, memories), PreparedRows(Incident, incidents)
         with transaction.atomic():
-            Memory.objects.bulk_create(memories)
-            Incident.objects.bulk_create(incidents)
+            for rows in ready:
+                rows.insert()
             Write.objects.filter(pk=write.pk).update(at=timezone.now(), content_digest=plan.content_digest)
+    progress(len(records), len(records))
 
 
 def _working_copy(write: Write, record: RecordData) -> Incident:

@@ -54,7 +54,7 @@ class IndexFiles:
         except (OSError, ValueError, EOFError) as error:
             logger.warning("The index in %s is damaged, and will be rebuilt: %s", self._folder, error)
             with suppress(OSError), _lock(self._workspace_id):
-                if self._read_manifest() == manifest:
+                if self._stored_manifest() == manifest:
                     shutil.rmtree(self._folder)
             return None
 
@@ -84,10 +84,14 @@ class IndexFiles:
         }:
             (self._folder / unused).unlink()
 
-    def _read_manifest(self) -> Manifest | None:
+    def _stored_manifest(self) -> Manifest | None:
         try:
-            manifest = msgspec.json.decode(self._manifest.read_bytes(), type=Manifest)
+            return msgspec.json.decode(self._manifest.read_bytes(), type=Manifest)
         except (OSError, msgspec.DecodeError):
+            return None
+
+    def _read_manifest(self) -> Manifest | None:
+        if (manifest := self._stored_manifest()) is None:
             return None
         if manifest.purges != purge_count(self._workspace_id):
             # The purge ran on another machine.
@@ -103,9 +107,8 @@ class IndexFiles:
 
 
 def erase_indexes(workspace_id: UUID) -> None:
-    if _folder_of(workspace_id).exists():
-        with _lock(workspace_id):
-            shutil.rmtree(_folder_of(workspace_id), ignore_errors=True)
+    with _lock(workspace_id):
+        shutil.rmtree(_folder_of(workspace_id), ignore_errors=True)
 
 
 def packed(value: object) -> NDArray[np.uint8]:

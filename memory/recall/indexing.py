@@ -4,14 +4,14 @@ import numpy as np
 
 from causalops.lib.errors import ConflictError
 from causalops.models.workspaces import Workspace
-from causalops.workspaces import locked
+from causalops.workspaces import locked, purge_count
 from memory.cases import describe_symptoms
 from memory.models.indexes import Embedding, TermEmbedding
 from memory.models.store import Memory
 from memory.recall import embedding
 from memory.recall.embedding import Embedder
 from memory.recall.passages import passages
-from memory.recall.snapshot import Snapshot
+from memory.recall.snapshot import Snapshot, current_snapshot
 from memory.recall.vectors import STORED_TYPE, vector_index
 
 BATCH_MEMORIES = 64
@@ -35,6 +35,7 @@ def unembedded(snapshot: Snapshot, model_name: str) -> list[int]:
 
 
 def embed_memories(workspace: Workspace, memory_ids: list[int], embedder: Embedder) -> None:
+    purges = purge_count(workspace.pk)
     rows = Memory.objects.filter(pk__in=memory_ids).values_list("pk", "form", "text", "document", "data")
     texts = {
         pk: passages(text, document, describe_symptoms(data) if form == Memory.Form.CASE and data else "")
@@ -52,16 +53,21 @@ def embed_memories(workspace: Workspace, memory_ids: list[int], embedder: Embedd
         for pk, own in texts.items()
     ]
     with locked(workspace):
-        Embedding.objects.bulk_create(embeddings, ignore_conflicts=True)
+        # Text can be recovered from its embedding.
+        if purges == purge_count(workspace.pk):
+            Embedding.objects.bulk_create(embeddings, ignore_conflicts=True)
 
 
-def embed_terms(snapshot: Snapshot, embedder: Embedder) -> None:
-    workspace = snapshot.state.workspace
+def embed_terms(workspace: Workspace, embedder: Embedder) -> None:
+    purges, common = purge_count(workspace.pk), current_snapshot(workspace).common_terms
     known = vector_index(workspace.pk, embedder.name).term_rows
-    if terms := [term for term in snapshot.common_terms if term not in known]:
+    if terms := [term for term in common if term not in known]:
         vectors = embedder.embed(terms).astype(STORED_TYPE)
         with locked(workspace):
-            TermEmbedding.objects.bulk_create(
-                TermEmbedding(workspace=workspace, term=term, model=embedder.name, vector=vector.tobytes())
-                for term, vector in zip(terms, vectors, strict=True)
-            )
+            if purges == purge_count(workspace.pk):
+                TermEmbedding.objects.bulk_create(
+                    TermEmbedding(
+                        workspace=workspace, term=term, model=embedder.name, vector=vector.tobytes()
+                    )
+                    for term, vector in zip(terms, vectors, strict=True)
+                )

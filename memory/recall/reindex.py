@@ -1,15 +1,17 @@
 """Bringing embeddings and the fitted model up to date with what has been written."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 from more_itertools import chunked
 
+from causalops.engine.model import Model
 from causalops.models.workspaces import Workspace
 from causalops.planner import update_statistics
 from memory.recall import embedding
 from memory.recall.fitted_model import latest_model, load_model, refit_if_due
 from memory.recall.indexing import BATCH_MEMORIES, embed_memories, embed_terms, unembedded
-from memory.recall.snapshot import current_snapshot, save_snapshot
+from memory.recall.snapshot import LARGE_WRITE_MEMORIES, current_snapshot, indexing_large_write, save_snapshot
 from memory.recall.vectors import vector_index
 from memory.store.state import State
 
@@ -23,9 +25,8 @@ def embed_pending(workspace: Workspace, *, limit: int, progress: Progress = lamb
     embedder = embedding.embedder()
     if embedder is None:
         return 0
-    snapshot = current_snapshot(workspace)
-    embed_terms(snapshot, embedder)
-    pending = unembedded(snapshot, embedder.name)
+    embed_terms(workspace, embedder)
+    pending = unembedded(current_snapshot(workspace), embedder.name)
     chosen = pending[:limit]
     for done, batch in enumerate(chunked(chosen, BATCH_MEMORIES)):
         progress(done * BATCH_MEMORIES, len(chosen))
@@ -35,8 +36,21 @@ def embed_pending(workspace: Workspace, *, limit: int, progress: Progress = lamb
 
 
 def save_indexes(workspace: Workspace) -> None:
+    save_snapshot(workspace, _present_model(workspace))
+
+
+def indexing_if_large(workspace: Workspace, memories: int) -> AbstractContextManager[None]:
+    """Around the publication of a write."""
+    if memories < LARGE_WRITE_MEMORIES:
+        return nullcontext()
+    # The index is built by queries that are slow without them.
+    update_statistics()
+    return indexing_large_write(workspace, _present_model(workspace))
+
+
+def _present_model(workspace: Workspace) -> Model | None:
     fitted = latest_model(State.now(workspace))
-    save_snapshot(workspace, load_model(fitted.pk) if fitted else None)
+    return load_model(fitted.pk) if fitted else None
 
 
 def catch_up(workspace: Workspace, new_records: int, progress: Progress = lambda done, total: None) -> int:
@@ -45,7 +59,7 @@ def catch_up(workspace: Workspace, new_records: int, progress: Progress = lambda
     update_statistics()
     snapshot = current_snapshot(workspace)
     if embedder := embedding.embedder():
-        embed_terms(snapshot, embedder)
+        embed_terms(workspace, embedder)
     refit_if_due(snapshot, any_change=True)
     save_indexes(workspace)
     # The newest go first: these records, and the rules that the fit has just written. An older backlog waits.

@@ -8,12 +8,14 @@ import gc
 import sys
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple, get_type_hints
 from uuid import UUID
 
 from cachetools import LRUCache
+from django.db import connection
 from more_itertools import chunked
 
 from causalops.engine.features.history import History
@@ -25,18 +27,21 @@ from memory.cases import is_precedent, source_records_in, to_case
 from memory.models.store import Memory, Write
 from memory.recall.index_files import IndexFiles, nested, packed, unnested, unpacked
 from memory.recall.keywords import KeywordIndex
+from memory.recall.large_writes import notice_of_indexing, revision_before_indexing, wait_for_indexing
 from memory.recall.passages import keyword_text
 from memory.recall.stored_history import history_arrays, stored_history
 from memory.recall.vocabulary import Vocabulary
 from memory.rules import STATED, stated_rule
 from memory.store.caches import MAX_CACHED_WORKSPACES, purge_noticed
 from memory.store.delta import difference
-from memory.store.revisions import last_finished_revision
+from memory.store.revisions import head_revision, last_finished_revision
 from memory.store.state import State
 
 BATCH_ROWS = 2_000
 # Up to this many are read from the database in a moment.
 SAVED_FROM_DOCUMENTS = 200
+# From here, reading the whole index from disk is quicker than reading the changes from the database.
+LARGE_WRITE_MEMORIES = 1_000
 _TABLES = ("rules", "vocabulary", "archived", "prose", "runbooks")
 _PROSE = (Memory.Form.NOTE, Memory.Form.LESSON)
 
@@ -135,8 +140,11 @@ class _Latest:
     purges: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def catch_up(self, workspace: Workspace) -> None:
-        writes = Write.objects.filter(workspace=workspace, revision__lte=last_finished_revision())
+    def catch_up(self, workspace: Workspace, limit: int | None = None) -> None:
+        """It goes no further than the revision `limit`, unless it is further already."""
+        last = last_finished_revision()
+        last = last if limit is None else min(last, max(limit, self.snapshot.state.revision))
+        writes = Write.objects.filter(workspace=workspace, revision__lte=last)
         newest = writes.order_by("-revision").values_list("pk", "revision", "workspace__purges").first()
         head_id, head, purges = newest or (None, 0, 0)
         if purges != self.purges:
@@ -145,16 +153,42 @@ class _Latest:
         if head_id == self.write_id:
             return
         is_ancestor = self.write_id and _is_published(self.write_id)
-        start = self.snapshot if is_ancestor else Snapshot(State(workspace, 0))
-        saved = _files(workspace).origin()
-        is_ahead = saved.get("revision", 0) > start.state.revision
-        if is_ahead and saved["documents"] > len(start.documents) + SAVED_FROM_DOCUMENTS:
-            # After a start, or after another process has made a large import.
-            start = _saved(workspace) or start
+        held = start = self.snapshot if is_ancestor else Snapshot(State(workspace, 0))
+        saved = State(workspace, _files(workspace).origin().get("revision", 0))
+        is_between = held.state.revision < saved.revision <= (head or 0)
+        if is_between and (not held.documents or _differ_by(LARGE_WRITE_MEMORIES, saved, held.state)):
+            # After a start, or after another process has made a large write.
+            start = _saved(workspace) or held
         self.snapshot, self.write_id = start.moved_to(State(workspace, head or 0)), head_id
-        if len(self.snapshot.documents) - len(start.documents) > BATCH_ROWS:
+        if len(self.snapshot.documents) - len(held.documents) > BATCH_ROWS:
             # Otherwise the collector walks the whole history now and then, which stops every thread.
             gc.freeze()
+
+    def save(self, workspace: Workspace, model: Model | None) -> None:
+        with self.lock:
+            self.catch_up(workspace)
+            snapshot, write_id, purges = self.snapshot, self.write_id, self.purges
+        files, fingerprint = _files(workspace), model.fingerprint if model else ""
+        saved = files.origin()
+        if len(snapshot.documents) <= SAVED_FROM_DOCUMENTS or (
+            saved.get("model") == fingerprint
+            and _is_published(saved["write"])
+            and not _differ_by(SAVED_FROM_DOCUMENTS, snapshot.state, State(workspace, saved["revision"]))
+        ):
+            return
+        tables = {name: packed(getattr(snapshot, name)) for name in _TABLES}
+        arrays = {
+            "history": history_arrays(snapshot.history, model),
+            "keywords": snapshot.keywords.arrays(),
+            "tables": {**tables, "documents": packed(list(snapshot.documents.values()))},
+        }
+        origin = {"revision": snapshot.state.revision, "write": write_id, "model": fingerprint}
+        files.save(origin, nested(arrays), purges=purges)
+        # The mapped copy is shared with other processes, and this one's own can be freed.
+        mapped = _saved(workspace)
+        with self.lock:
+            if mapped and self.snapshot is snapshot and mapped.state == snapshot.state:
+                self.snapshot = mapped
 
 
 _latest: LRUCache[UUID, _Latest] = LRUCache(MAX_CACHED_WORKSPACES)
@@ -162,10 +196,15 @@ _latest_lock = threading.Lock()
 
 
 def current_snapshot(workspace: Workspace) -> Snapshot:
-    latest = _latest_of(workspace)
-    with latest.lock:
-        latest.catch_up(workspace)
-        return latest.snapshot
+    # Inside a transaction it may hold the lock that the large write needs.
+    if not connection.in_atomic_block:
+        wait_for_indexing(workspace.pk)
+    return _caught_up(workspace)
+
+
+def ready_snapshot(workspace: Workspace) -> Snapshot:
+    """For someone who is waiting: while an import is being indexed, memory as it was just before."""
+    return _caught_up(workspace, revision_before_indexing(workspace.pk))
 
 
 def snapshot_at(state: State) -> Snapshot:
@@ -174,28 +213,34 @@ def snapshot_at(state: State) -> Snapshot:
 
 def save_snapshot(workspace: Workspace, model: Model | None) -> None:
     """For the next process to start from. It does nothing while the saved one is recent enough."""
+    wait_for_indexing(workspace.pk)
+    _latest_of(workspace).save(workspace, model)
+
+
+@contextmanager
+def indexing_large_write(workspace: Workspace, model: Model | None) -> Iterator[None]:
+    """Around its publication. The index is on disk when this ends, and no analysis has waited for it."""
+    with notice_of_indexing(workspace.pk, head_revision(workspace)):
+        yield
+        latest = _latest_of(workspace)
+        # On a copy, since analyses in this process need the lock meanwhile.
+        with latest.lock:
+            copy = replace(latest, lock=threading.Lock())
+        copy.save(workspace, model)
+        with latest.lock:
+            if latest.purges <= copy.purges:
+                latest.snapshot, latest.write_id, latest.purges = copy.snapshot, copy.write_id, copy.purges
+
+
+def _caught_up(workspace: Workspace, limit: int | None = None) -> Snapshot:
     latest = _latest_of(workspace)
     with latest.lock:
-        latest.catch_up(workspace)
-        snapshot, write_id, purges = latest.snapshot, latest.write_id, latest.purges
-    files, fingerprint = _files(workspace), model.fingerprint if model else ""
-    saved, size = files.origin(), len(snapshot.documents)
-    is_recent = saved.get("model") == fingerprint and size - saved["documents"] < SAVED_FROM_DOCUMENTS
-    if size <= SAVED_FROM_DOCUMENTS or (is_recent and _is_published(saved["write"])):
-        return
-    tables = {name: packed(getattr(snapshot, name)) for name in _TABLES}
-    arrays = {
-        "history": history_arrays(snapshot.history, model),
-        "keywords": snapshot.keywords.arrays(),
-        "tables": {**tables, "documents": packed(list(snapshot.documents.values()))},
-    }
-    origin = {"revision": snapshot.state.revision, "write": write_id, "model": fingerprint, "documents": size}
-    files.save(origin, nested(arrays), purges=purges)
-    # The mapped copy is shared with other processes, and this one's own can be freed.
-    mapped = _saved(workspace)
-    with latest.lock:
-        if mapped and latest.snapshot is snapshot and mapped.state == snapshot.state:
-            latest.snapshot = mapped
+        latest.catch_up(workspace, limit)
+        return latest.snapshot
+
+
+def _differ_by(versions: int, one: State, other: State) -> bool:
+    return one != other and one.touched_since(other)[:versions].count() == versions
 
 
 def _latest_of(workspace: Workspace) -> _Latest:
