@@ -101,7 +101,8 @@ Time = Annotated[datetime, BeforeValidator(_refuse_bare_number), AfterValidator(
 class Shape(BaseModel):
     """Input in which null means "not given"."""
 
-    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
+    # A command uses few of the shapes that it loads.
+    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

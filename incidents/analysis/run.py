@@ -33,7 +33,7 @@ from memory.recall.queries import embed_ahead
 from memory.recall.related import related_memories
 from memory.recall.snapshot import Snapshot, ready_snapshot
 from memory.recall.track_record import note_first_recall
-from memory.runbooks.library import matching_runbooks
+from memory.runbooks.recall import matching_runbooks
 from memory.store.revisions import head_revision
 from memory.store.state import State
 

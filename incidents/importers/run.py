@@ -261,9 +261,7 @@ class Import:
         if settings.is_upload and plan.clashes and settings.on_clash == "keep_both":
             origin, plan.dropped = _beside(origin, plan.content_digest), 0
         if is_stored:
-            store_plan(
-                origin, plan, actor=self._actor, progress=partial(self._progress, f"Storing {report.name}")
-            )
+            store_plan(origin, plan, actor=self._actor, progress=partial(self._storing, report.name))
         else:
             self._unstored += plan.new + plan.changed
         report.counts.update(
@@ -272,6 +270,12 @@ class Import:
         dropped = f"{plan.dropped:,} no longer in the file stay in memory" if plan.dropped else ""
         report.detail = surprise(origin, self._actor) or dropped
         self._may_join = True
+
+    def _storing(self, name: str, done: int, total: int) -> None:
+        if done < total:
+            self._progress(f"Storing {name}", done, total)
+        else:
+            self._progress(f"Indexing {name}", 0, 0)
 
     def _is_undecided(self, report: FileReport) -> bool:
         if self._settings.on_clash or self._settings.dry_run:

@@ -3,6 +3,8 @@ from django.utils import timezone
 
 from causalops.models.workspaces import Public
 
+PULL_JOB = "incidents.pull"
+
 
 class Pull(Public):
     """A tool from which history is fetched again and again. Its token is sent, so a digest would not do."""

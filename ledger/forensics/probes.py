@@ -23,7 +23,7 @@ from memory.models.store import Memory, Source
 from memory.recall.builtin import builtin_recall
 from memory.recall.fitted_model import fit_snapshot
 from memory.recall.snapshot import Snapshot, current_snapshot
-from memory.runbooks.library import matching_runbooks
+from memory.runbooks.recall import matching_runbooks
 from memory.store.derived import derived_from
 from memory.store.state import State
 

@@ -8,6 +8,7 @@ from more_itertools import chunked
 from causalops.engine.model import Model
 from causalops.models.workspaces import Workspace
 from causalops.planner import update_statistics
+from memory.models.store import Memory
 from memory.recall import embedding
 from memory.recall.fitted_model import latest_model, load_model, refit_if_due
 from memory.recall.indexing import BATCH_MEMORIES, embed_memories, embed_terms, unembedded
@@ -20,13 +21,21 @@ MAX_EMBEDDED_WHILE_WAITING = 1_000
 Progress = Callable[[int, int], None]
 
 
-def embed_pending(workspace: Workspace, *, limit: int, progress: Progress = lambda done, total: None) -> int:
-    """Embeds up to `limit` memories, and returns how many more could be."""
+def embed_pending(
+    workspace: Workspace, *, limit: int, progress: Progress = lambda done, total: None, newest: bool = False
+) -> int:
+    """Embeds up to `limit` memories, and returns how many more could be.
+
+    Unless it is to take the `newest`, incidents go first, since advice rests on them.
+    """
     embedder = embedding.embedder()
     if embedder is None:
         return 0
     embed_terms(workspace, embedder)
-    pending = unembedded(current_snapshot(workspace), embedder.name)
+    snapshot = current_snapshot(workspace)
+    pending = unembedded(snapshot, embedder.name)
+    if not newest:
+        pending.sort(key=lambda pk: snapshot.documents[pk].form != Memory.Form.CASE)
     chosen = pending[:limit]
     for done, batch in enumerate(chunked(chosen, BATCH_MEMORIES)):
         progress(done * BATCH_MEMORIES, len(chosen))
@@ -65,4 +74,4 @@ def catch_up(workspace: Workspace, new_records: int, progress: Progress = lambda
     # The newest go first: these records, and the rules that the fit has just written. An older backlog waits.
     new_rules = current_snapshot(workspace).documents.keys() - snapshot.documents.keys()
     limit = 0 if is_large else new_records + len(new_rules)
-    return embed_pending(workspace, limit=limit, progress=progress)
+    return embed_pending(workspace, limit=limit, progress=progress, newest=True)

@@ -38,8 +38,10 @@ from memory.store.revisions import head_revision, last_finished_revision
 from memory.store.state import State
 
 BATCH_ROWS = 2_000
-# Up to this many are read from the database in a moment.
-SAVED_FROM_DOCUMENTS = 200
+# Up to this many are read from the database in a moment, even if they are long postmortems.
+SAVED_FROM_DOCUMENTS = 20
+# A large index takes longer to save, so more may change first.
+UNSAVED_SHARE = 0.002
 # From here, reading the whole index from disk is quicker than reading the changes from the database.
 LARGE_WRITE_MEMORIES = 1_000
 _TABLES = ("rules", "vocabulary", "archived", "prose", "runbooks")
@@ -170,10 +172,11 @@ class _Latest:
             snapshot, write_id, purges = self.snapshot, self.write_id, self.purges
         files, fingerprint = _files(workspace), model.fingerprint if model else ""
         saved = files.origin()
+        changes = max(SAVED_FROM_DOCUMENTS, int(UNSAVED_SHARE * len(snapshot.documents)))
         if len(snapshot.documents) <= SAVED_FROM_DOCUMENTS or (
             saved.get("model") == fingerprint
             and _is_published(saved["write"])
-            and not _differ_by(SAVED_FROM_DOCUMENTS, snapshot.state, State(workspace, saved["revision"]))
+            and not _differ_by(changes, snapshot.state, State(workspace, saved["revision"]))
         ):
             return
         tables = {name: packed(getattr(snapshot, name)) for name in _TABLES}

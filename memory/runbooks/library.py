@@ -3,25 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 from django.db.models import QuerySet
-from django.dispatch import receiver
 
 from causalops.auth.permissions import Ability, Actor
-from causalops.engine.values import Case, Runbook
+from causalops.engine.values import Runbook
 from causalops.lib.digests import digest
 from causalops.lib.serialization import from_data, to_data
 from causalops.workspaces import locked
 from memory.browse.serializers import Data, version_data
 from memory.models.store import Channel, Memory, Write
-from memory.recall import embedding
-from memory.recall.snapshot import Snapshot
-from memory.runbooks.matcher import RunbookIndex, text_vector
 from memory.runbooks.reader import ReadRunbook, read_runbooks
 from memory.screening.quarantine import screen
-from memory.store.caches import MAX_CACHED_WORKSPACES, purge_noticed
 from memory.store.derived import withdrawal
 from memory.store.revisions import Origin, subject_of, writing
 from memory.store.state import State
@@ -56,24 +50,6 @@ def import_runbooks(
         with writing(actor, origin, "import") as write:
             Write.objects.filter(pk=write.pk).update(content_digest=content_digest)
             return _store(write, readings, {memory.subject: memory for memory in own}, actor)
-
-
-def matching_runbooks(snapshot: Snapshot, incident: Case, *, by_meaning: bool = True) -> tuple[Runbook, ...]:
-    if not snapshot.runbooks:
-        return ()
-    # Of two for one alert, the more trusted comes first, and then the newer.
-    order = sorted(snapshot.runbooks.items(), key=lambda item: (-item[1].weight, -item[0]))
-    index = _index(tuple(runbook for _, runbook in order if runbook.weight > 0))
-    return index.match(incident, embedding.embedder(wait_seconds=0) if by_meaning else None)
-
-
-_index = lru_cache(maxsize=MAX_CACHED_WORKSPACES)(RunbookIndex)
-
-
-@receiver(purge_noticed)
-def _forget(**_: object) -> None:
-    _index.cache_clear()
-    text_vector.cache_clear()
 
 
 def live_runbooks(state: State) -> QuerySet[Memory]:

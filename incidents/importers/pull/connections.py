@@ -19,10 +19,9 @@ from causalops.workspaces import locked
 from incidents.importers.pull import github, jira, pagerduty, slack
 from incidents.importers.pull.batches import Batch
 from incidents.importers.tools import TOOLS
-from incidents.models.pulls import Pull
+from incidents.models.pulls import PULL_JOB, Pull
 from incidents.settings import Address
 
-PULL_JOB = "incidents.pull"
 USUAL_DAYS = 365
 
 

@@ -16,9 +16,9 @@ from causalops.outbox.queue import enqueue
 from incidents.importers.items import import_items
 from incidents.importers.pull.answers import LimitedError, unreadable
 from incidents.importers.pull.batches import Batch, choice_of
-from incidents.importers.pull.connections import PULL_JOB, PULLERS, name_of, pulls_of
+from incidents.importers.pull.connections import PULLERS, name_of, pulls_of
 from incidents.importers.tools import TOOLS, Export, Item, LeftOut, Options, Problem
-from incidents.models.pulls import Pull
+from incidents.models.pulls import PULL_JOB, Pull
 from memory.models.store import Channel
 from memory.store.revisions import Origin
 
