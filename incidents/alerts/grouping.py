@@ -75,7 +75,7 @@ class Grouping:
     def _assign(self, wave: Sequence[Alert]) -> None:
         waiting = defaultdict(list)
         for alert in wave:
-            place = self._place(alert.environment, alert.service_key, alert.name)
+            place = self._place_of(alert)
             if incident := self._that_had(alert, place):
                 self._join(incident, place, [alert])
             else:
@@ -124,6 +124,9 @@ class Grouping:
     def _neighbours(self, place: Place) -> list[Place]:
         return [(place[0], service) for service in sorted(self._surroundings.neighbours(place[1]))]
 
+    def _place_of(self, alert: Alert) -> Place:
+        return self._place(alert.environment, alert.service_key, alert.name)
+
     def _place(self, environment: str, service: str, alert_name: str = "") -> Place:
         return self._surroundings.environment_key(environment), service or f"\n{alert_name}"
 
@@ -131,12 +134,20 @@ class Grouping:
         services = {alert.service_key for alert in self._alerts}
         services |= {near for service in services for near in self._surroundings.neighbours(service)}
         workspace = self._actor.workspace
-        alerted = [
-            *sorted(_lately_resolved(workspace, services, self._alerts[0].starts_at - self._window)),
-            *sorted(_still_open(workspace, services)),
-        ]
+        still_open = sorted(_still_open(workspace, services))
+        had = {(service, name) for _, service, name in still_open}
+        if all((alert.service_key, alert.name) in had for alert in self._alerts):
+            # As in a storm. An open incident that had the same alert wins, so no other need be read.
+            self._note([], still_open)
+            if all(self._that_had(alert, self._place_of(alert)) for alert in self._alerts):
+                return
+        resolved = sorted(_lately_resolved(workspace, services, self._alerts[0].starts_at - self._window))
         recent = _recent(workspace, timezone.now() - RECENT)
-        typed = [pk for pk, service in recent if service_key(service) in services]
+        self._note([pk for pk, service in recent if service_key(service) in services], resolved + still_open)
+
+    def _note(self, typed: list[int], alerted: list[tuple[int, str, str]]) -> None:
+        """`alerted` holds an incident, and the service and name of an alert in it."""
+        self._open_at.clear()
         incidents = incidents_by_id({*typed, *(pk for pk, _, _ in alerted)})
         for pk, first, last, stale, firing in _spans(set(incidents), timezone.now()) if incidents else ():
             self._starts[incidents[pk].key] = first, last
