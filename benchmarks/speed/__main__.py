@@ -13,13 +13,14 @@ import numpy as np
 from benchmarks.engine import records
 from benchmarks.engine.world import NOW, Shape, World
 from benchmarks.speed.scan import ten_most_relevant
-from benchmarks.speed.server import Home, seconds_for
+from benchmarks.speed.server import MANAGE, Home, seconds_for
 from benchmarks.speed.storm import storm
 from benchmarks.speed.trial import Trial, spread
 
 ANALYSES = 100
 SCANS = 10
 PROCESSES = 4
+JOBS_SECONDS = 5
 PAGE_VIEWS = 20
 PAGES = (
     *(
@@ -37,34 +38,36 @@ PAGES = (
 
 
 def measure(options: Namespace, folder: Path) -> Iterator[tuple[str, str]]:
-    world, home = World(Shape(), seed=0), Home(folder, f"speed-{options.incidents}")
+    world, home = World(Shape(), seed=0), Home(folder, f"speed-{options.incidents}", options.checkout)
     history = list(records.history(world, options.incidents, seed=0))
+    asked = list(records.history(world, SCANS, seed=1))
+    scan = float(np.median([seconds_for(partial(ten_most_relevant, one, history, NOW)) for one in asked]))
+    yield "Plain Python scan", f"{scan:.2f} s"
     seconds = home.load(history)
-    yield "Import, with fitting", f"{seconds:.1f} s, {options.incidents / seconds:,.0f} a second"
+    yield "Import, with fitting", f"{seconds:.1f} s, {seconds / scan:.0f} scans"
     if options.vectors == "copied":
-        home.inside("copy_vectors")
+        home.copy_vectors()
 
     with home.serving() as server:
         trial = Trial(server, world)
         yield "Serving after a start", f"{server.start_seconds:.1f} s"
-        yield "First analysis after that", f"{trial.analyze():.1f} s"
+        first = trial.analyze()
+        yield "First analysis after that", f"{first:.1f} s, {first / scan:.1f} scans"
         while options.vectors == "real" and trial.pending_embeddings():
             time.sleep(5)
         yield "Embeddings still pending", f"{trial.pending_embeddings():,}"
-        stored = int(home.inside("database_bytes"))
         analyses = [trial.analyze() for _ in range(ANALYSES)]
-        stored = int(home.inside("database_bytes")) - stored
-        yield "Stored for an incident", f"{stored / ANALYSES / 1000:.1f} kB, with its analysis and indexes"
-        yield "Analysis", spread(analyses)
+        yield "Analysis", f"{spread(analyses)}, a scan ÷ {scan / np.median(analyses):.1f}"
         yield "Right after an outcome", spread([trial.analyze(after_outcome=True) for _ in range(ANALYSES)])
-        # So that the server's jobs have finished, and do not slow the yardstick.
-        time.sleep(5)
-        scans = [
-            seconds_for(partial(ten_most_relevant, trial.incident(), history, NOW)) for _ in range(SCANS)
-        ]
+        time.sleep(JOBS_SECONDS)
+        stored = home.database_bytes()
+        for _ in range(ANALYSES):
+            trial.page()
+        time.sleep(JOBS_SECONDS)
+        stored = home.database_bytes() - stored
         yield (
-            "Plain Python scan",
-            f"{spread(scans)}: {np.median(scans) / np.median(analyses):.1f} times an analysis",
+            "Stored for an alert's incident",
+            f"{stored / ANALYSES / 1000:.1f} kB, with analysis and indexes",
         )
         for page in PAGES:
             address = page.format(words=history[0]["symptoms"][0])
@@ -83,7 +86,7 @@ def measure(options: Namespace, folder: Path) -> Iterator[tuple[str, str]]:
             first = trial.analyze()
             yield (
                 f"Restart {number + 1}: first analysis",
-                f"{first:.1f} s, {first / np.median(scans):.1f} scans",
+                f"{first:.1f} s, {first / scan:.1f} scans",
             )
             yield f"Memory of {number + 1}", f"{sum(one.own_megabytes() for one in servers):,} MB"
 
@@ -97,6 +100,7 @@ def main() -> None:
         default="copied",
         help="embed a few memories and copy their vectors, wait for them all, or time while they are made",
     )
+    parser.add_argument("--checkout", type=Path, default=MANAGE.parent, help="of another version to measure")
     parser.add_argument("--storm-seconds", type=int, default=0, help="of 200 alerts a second")
     parser.add_argument("--alerts-per-delivery", type=int, nargs="+", default=[10, 1])
     with tempfile.TemporaryDirectory() as folder:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.engine import records
 from benchmarks.engine.world import Shape, World
-from benchmarks.speed.server import Home
+from benchmarks.speed.server import MANAGE, Home
 from benchmarks.speed.storm import delivery
 from benchmarks.speed.trial import Trial, spread
 
@@ -21,12 +21,14 @@ RESPONDER_PAUSE_SECONDS = 1
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--incidents", type=int, default=10_000, help="in memory, and in the import")
-    size, world = parser.parse_args().incidents, World(Shape(), seed=0)
+    parser.add_argument("--checkout", type=Path, default=MANAGE.parent, help="of another version to measure")
+    options = parser.parse_args()
+    size, world = options.incidents, World(Shape(), seed=0)
     history, numbers, done = list(records.history(world, 2 * size, seed=0)), count(), threading.Event()
     with tempfile.TemporaryDirectory() as folder:
-        home = Home(Path(folder), "busy")
+        home = Home(Path(folder), "busy", options.checkout)
         home.load(history[:size])
-        home.inside("copy_vectors")
+        home.copy_vectors()
         with home.serving() as server, ThreadPoolExecutor(SENDERS + RESPONDERS) as pool:
             trial = Trial(server, world)
             trial.analyze()

@@ -26,19 +26,7 @@ def copy_vectors(workspace_name: str) -> None:
     embed_pending(workspace, limit=0)
 
 
-def database_bytes(workspace_name: str) -> None:
-    from django.db import connection
-
-    sqlite = """SELECT (page_count - freelist_count) * page_size
-        FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            sqlite if connection.vendor == "sqlite" else "SELECT pg_database_size(current_database())"
-        )
-        print(cursor.fetchone()[0])
-
-
 if __name__ == "__main__":
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "causalops.settings")
     django.setup()
-    {"copy_vectors": copy_vectors, "database_bytes": database_bytes}[sys.argv[1]](sys.argv[2])
+    {"copy_vectors": copy_vectors}[sys.argv[1]](sys.argv[2])

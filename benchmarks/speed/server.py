@@ -3,15 +3,17 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import psycopg
 
 from benchmarks.engine.records import Record
 
@@ -47,8 +49,11 @@ def processor_seconds(process_id: int) -> float:
 
 
 class Home:
-    def __init__(self, folder: Path, workspace: str) -> None:
+    """`checkout` is the version of the product to run, so that two can be measured alike."""
+
+    def __init__(self, folder: Path, workspace: str, checkout: Path = MANAGE.parent) -> None:
         self._folder, self._workspace = folder, ["--workspace", workspace]
+        self._manage = checkout.resolve() / MANAGE.name
         self._environment = {
             **os.environ,
             "CAUSALOPS_HOME": str(folder / "home"),
@@ -56,14 +61,30 @@ class Home:
         }
 
     def run(self, *arguments: str) -> str:
-        return self._python(str(MANAGE), *arguments, *self._workspace)
+        return self._python(str(self._manage), *arguments, *self._workspace)
 
-    def inside(self, step: str) -> str:
-        return self._python("-m", "benchmarks.speed.inside", step, self._workspace[1])
+    def lines_with_seconds(self, *arguments: str) -> Iterator[tuple[str, float]]:
+        """Each line that a command prints, with the processor time that it had used by then."""
+        command = [sys.executable, "-u", str(self._manage), *arguments, *self._workspace]
+        with subprocess.Popen(command, env=self._environment, stdout=subprocess.PIPE, text=True) as process:
+            for line in process.stdout or ():
+                yield line, processor_seconds(process.pid)
+
+    def copy_vectors(self) -> None:
+        self._python("-m", "benchmarks.speed.inside", "copy_vectors", self._workspace[1])
+
+    def database_bytes(self) -> int:
+        if url := os.environ.get("DATABASE_URL"):
+            with psycopg.connect(url) as postgres:
+                return int(next(postgres.execute("SELECT pg_database_size(current_database())"))[0])
+        used = """SELECT (page_count - freelist_count) * page_size
+            FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+        with closing(sqlite3.connect(self._folder / "home" / "causalops.sqlite3")) as sqlite:
+            return int(sqlite.execute(used).fetchone()[0])
 
     def _python(self, *arguments: str) -> str:
         command = [sys.executable, *arguments]
-        return subprocess.check_output(command, env=self._environment, cwd=MANAGE.parent, text=True)
+        return subprocess.check_output(command, env=self._environment, cwd=self._manage.parent, text=True)
 
     def load(self, history: list[Record], name: str = "history.jsonl") -> float:
         """Returns the seconds that `causalops import` took, into a database that was already set up."""
@@ -74,7 +95,7 @@ class Home:
 
     @contextmanager
     def working(self) -> Iterator[int]:
-        command = [sys.executable, str(MANAGE), "worker"]
+        command = [sys.executable, str(self._manage), "worker"]
         with subprocess.Popen(command, env=self._environment, stdout=subprocess.DEVNULL) as process:
             try:
                 yield process.pid
@@ -86,7 +107,7 @@ class Home:
         headers = {
             "Authorization": f"Bearer {self.run('token', '--user', 'bench', '--role', 'admin').strip()}"
         }
-        command = [sys.executable, str(MANAGE), "up", "--port", "0", *options, *self._workspace]
+        command = [sys.executable, str(self._manage), "up", "--port", "0", *options, *self._workspace]
         started = time.perf_counter()
         with subprocess.Popen(command, env=self._environment, stdout=subprocess.PIPE, text=True) as process:
             try:

@@ -1,7 +1,9 @@
 """What a responder does, over HTTP, with incidents drawn from a simulated world."""
 
 import threading
+import time
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from functools import partial
 from itertools import count
 
@@ -10,6 +12,9 @@ import numpy as np
 from benchmarks.engine import records
 from benchmarks.engine.world import NOW, World
 from benchmarks.speed.server import Server, seconds_for
+
+# By then the server has made the analysis unasked.
+READ_AFTER_SECONDS = 0.5
 
 
 class Trial:
@@ -34,6 +39,26 @@ class Trial:
             other = self.post("incidents", self.incident())["key"]
             self.post(f"incidents/{other}/interventions", {"action": "restart", "outcome": "success"})
         return seconds_for(partial(self.post, f"incidents/{key}/analyze"))
+
+    def page(self) -> None:
+        """An alert that opens an incident of its own, whose advice is then read."""
+        incident = self.incident()
+        labels = {
+            "alertname": incident["symptoms"][0].title().replace(" ", ""),
+            "service": incident["service"],
+            # Alerts of one service in one environment would share an incident.
+            "environment": incident["key"],
+            "severity": "critical",
+        }
+        alert = {
+            "status": "firing",
+            "labels": labels,
+            "annotations": {"summary": incident["title"], "description": ", ".join(incident["symptoms"])},
+            "startsAt": datetime.now(UTC).isoformat(),
+        }
+        opened = self.post("webhooks/alertmanager", {"version": "4", "status": "firing", "alerts": [alert]})
+        time.sleep(READ_AFTER_SECONDS)
+        self.view(f"/incidents/{opened['incidents'][0]}")
 
     def pending_embeddings(self) -> int:
         key = self.post("incidents", self.incident())["key"]

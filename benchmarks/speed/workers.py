@@ -49,7 +49,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
         world, home = World(Shape(), seed=0), Home(Path(folder), f"workers-{size}")
         print(f"Import: {size / home.load(list(records.history(world, size, seed=0))):,.0f} a second")
-        home.inside("copy_vectors")
+        home.copy_vectors()
         server = running.enter_context(home.serving("--no-worker"))
         trial, processes = Trial(server, world), {"server": server.process_id}
         keys = [trial.post("incidents", trial.incident())["key"] for _ in range(OPEN_INCIDENTS)]

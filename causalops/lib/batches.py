@@ -17,7 +17,8 @@ class PreparedRows:
     def __init__(self, model: type[Model], rows: Iterable[Model]) -> None:
         self._connection = connection = connections[DEFAULT_DB_ALIAS]
         fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
-        table, *columns = map(connection.ops.quote_name, (model._meta.db_table, *(f.column for f in fields)))
+        quote = connection.ops.quote_name
+        table, columns = quote(model._meta.db_table), [quote(str(field.column)) for field in fields]
         self._sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})"
         self._values = [
             [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
