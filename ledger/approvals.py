@@ -15,7 +15,7 @@ from causalops.lib.serialization import to_data
 from causalops.lib.validation import Label, Labels, NotBlank, Shape, Text
 from causalops.lib.versions import StaleError, has_changed
 from causalops.outbox.queue import announce
-from causalops.workspaces import locked
+from causalops.workspaces import find, locked
 from incidents.analysis.inputs import recorded_advice, recorded_inputs
 from incidents.catalogue import action_label
 from incidents.lifecycle import INCIDENT_CHANGED, add_attempt, incident_changed, log_event, refuse_merged
@@ -133,6 +133,8 @@ def reject_branch(analysis: Analysis, rejection: Rejection, *, actor: Actor) -> 
     actor.require(Ability.DECIDE)
     incident, branch = _incident_of(analysis), _branch(analysis, rejection.action)
     with locked(actor.workspace):
+        # Retention may have deleted it meanwhile, and no foreign key ties a rejection to it.
+        find(Analysis, actor.workspace, pk=analysis.pk)
         text = f"Rejected: {branch.label}. {rejection.reason}"
         log_event(incident, "rejected", text, actor=actor, action=branch.action)
         announce(actor.workspace, INCIDENT_CHANGED, key=incident.key)

@@ -3,7 +3,7 @@
 import json
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Max, OuterRef
 from django.utils import timezone
 from more_itertools import chunked
 from pydantic import Field
@@ -14,6 +14,7 @@ from causalops.models.workspaces import Workspace
 from causalops.workspaces import locked
 from incidents.models.analyses import Analysis, SharedContext
 from incidents.models.incidents import Incident
+from ledger.chain import next_sequence
 from ledger.models.chain import LedgerEntry
 from memory.models.indexes import FittedModel
 from memory.models.recalls import FirstRecall
@@ -45,19 +46,23 @@ def apply_retention(workspace: Workspace) -> None:
     old = analyses.filter(created_at__lt=cutoff, decisions=None).exclude(
         incident__status=Incident.Status.OPEN
     )
+    # An analysis under way may have read a context or a model that has just been replaced, and it takes no lock.
+    # So each is kept until the one that replaced it is old too.
+    old_context = analyses.filter(created_at__lt=cutoff).aggregate(pk=Max("shared_context", default=0))["pk"]
+    unread = next_sequence(workspace)
+    rejected = _revisions_of_rejections(workspace, since=0)
     for batch in chunked(list(old.values_list("pk", "memory_revision")), BATCH_ROWS):
         # Someone may be deciding on one of them just now.
         with locked(workspace):
-            rejected = _revisions_of_rejections(workspace)
+            rejected |= _revisions_of_rejections(workspace, since=unread)
             old.filter(pk__in=[pk for pk, revision in batch if revision not in rejected]).only("pk").delete()
 
-    models = FittedModel.objects.filter(workspace=workspace)
+    models = FittedModel.objects.filter(workspace=workspace, fitted_at__lt=cutoff)
     latest = models.order_by("-revision", "-fitted_at").values("pk")[:1]
     is_used = Exists(analyses.filter(fitted_model=OuterRef("pk")))
-    models.filter(~is_used, fitted_at__lt=cutoff).exclude(pk__in=latest).only("pk").delete()
-    shared = SharedContext.objects.filter(workspace=workspace)
+    models.filter(~is_used).exclude(pk__in=latest).only("pk").delete()
     is_used = Exists(analyses.filter(shared_context=OuterRef("pk")))
-    shared.filter(~is_used).exclude(pk__in=shared.order_by("-pk").values("pk")[:1]).delete()
+    SharedContext.objects.filter(~is_used, workspace=workspace, pk__lt=old_context).delete()
     _delete_recalls_that_no_fit_reads(workspace)
 
 
@@ -71,9 +76,11 @@ def _delete_recalls_that_no_fit_reads(workspace: Workspace) -> None:
         earlier.exclude(pk__in=read).delete()
 
 
-def _revisions_of_rejections(workspace: Workspace) -> set[int]:
+def _revisions_of_rejections(workspace: Workspace, *, since: int) -> set[int]:
     """A rejection names its analysis only by a digest, so all that read the same revision are kept."""
-    entries = LedgerEntry.objects.filter(workspace=workspace, canonical__contains='"kind":"rejection"')
+    entries = LedgerEntry.objects.filter(
+        workspace=workspace, sequence__gte=since, canonical__contains='"kind":"rejection"'
+    )
     return {
         json.loads(body)["facts"]["memory_revision"] for body in entries.values_list("canonical", flat=True)
     }
