@@ -3,6 +3,7 @@ from typing import Any
 from django.urls import path
 
 from causalops.auth.permissions import Ability, Actor
+from causalops.models.jobs import Job
 from frontend.api.base import Endpoint, operation
 from incidents.recurring import corrections
 from incidents.recurring.corrections import Chosen, Naming
@@ -11,13 +12,17 @@ from incidents.recurring.report import latest_report
 
 def _report(actor: Actor) -> dict[str, Any]:
     result, job = latest_report(actor.workspace)
-    return {"recurring": [], **(result or {}), "pending": job is not None}
+    report = {"recurring": [], **(result or {}), "pending": job is not None}
+    return report | {"pending": False, "failed": True} if job and job.state == Job.State.FAILED else report
 
 
 class Report(Endpoint):
     @operation(Ability.READ)
     def get(self, actor: Actor) -> dict[str, Any]:
-        """What keeps coming back, worst first. While `pending`, this is the last report and a job makes the next."""
+        """What keeps coming back, worst first. While `pending`, this is the last report and a job makes the next.
+
+        If that job has `failed`, this is the last report too.
+        """
         return _report(actor)
 
 

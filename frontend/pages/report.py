@@ -13,6 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from causalops.auth.permissions import Ability, Actor
 from causalops.lib.errors import ConflictError, InvalidInputError
 from causalops.lib.validation import MAX_LIST_ITEMS, parse
+from causalops.models.jobs import Job
 from frontend.web.page import page
 from incidents.records import find_incident, visible_incidents
 from incidents.recurring.corrections import CORRECTIONS, Chosen, Naming, name_group
@@ -62,7 +63,9 @@ def fault(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
 
 @page(get=Ability.READ)
 def markdown(request: HttpRequest, actor: Actor) -> HttpResponse:
-    result, _ = latest_report(actor.workspace)
+    result, job = latest_report(actor.workspace)
+    if result is None and job and job.state == Job.State.FAILED:
+        raise ConflictError("The first report could not be made. An admin can see why in Settings → Status.")
     if result is None:
         raise ConflictError("The first report is still being made. Try again in a minute.")
     headers = {"Content-Disposition": 'attachment; filename="recurring-faults.md"'}

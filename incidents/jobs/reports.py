@@ -1,10 +1,9 @@
 from django.utils import timezone
 
 from causalops.models.workspaces import Workspace
-from causalops.outbox.queue import enqueue
 from causalops.outbox.registry import job
 from incidents.models.recurring import StoredReport
-from incidents.recurring.report import REPORT_JOB, current_report, inputs_digest, report_jobs
+from incidents.recurring.report import REPORT_JOB, current_report, inputs_digest, queue_report, report_jobs
 
 # Unasked, reports take at most one part in this many of a worker's time.
 REST_FACTOR = 100
@@ -23,5 +22,4 @@ def report_if_due(workspace: Workspace) -> None:
         rest = REST_FACTOR * (stored.finished_at - stored.started_at)
         if timezone.now() < stored.finished_at + rest or stored.digest == inputs_digest(workspace):
             return
-    if not report_jobs(workspace).exists():
-        enqueue(workspace, REPORT_JOB)
+    queue_report(workspace)

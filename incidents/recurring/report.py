@@ -1,6 +1,7 @@
 """Making the report, and keeping the latest one."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
 from functools import cache, partial
 from statistics import median
 
@@ -37,6 +38,7 @@ MAX_DOCUMENTS = 2_000
 # Up to this many incidents, a request makes the report while its sender waits.
 MADE_ON_THE_SPOT = 200
 EMBEDDED_AT_ONCE = 64
+REST_AFTER_FAILURE = timedelta(hours=1)
 
 Progress = Callable[[int, int, str], object]
 
@@ -57,6 +59,7 @@ def current_report(workspace: Workspace, progress: Progress = _unwatched) -> Dat
         # An empty workspace stays empty, so that a backup can be restored into it.
         if not is_overtaken and (ids or stored.exists()):
             stored.delete()
+            _failed_jobs(workspace).delete()
             StoredReport.objects.create(workspace=workspace, digest=made_from, started_at=now, result=report)
             counts = {
                 ids[key]: len(one["incidents"]) for one in report["recurring"] for key in one["incidents"]
@@ -72,11 +75,25 @@ def latest_report(workspace: Workspace) -> tuple[Data | None, Job | None]:
         return stored.result, None
     if not _incidents(workspace)[MADE_ON_THE_SPOT:].exists():
         return current_report(workspace), None
-    return stored.result if stored else None, report_jobs(workspace).first() or enqueue(workspace, REPORT_JOB)
+    return stored.result if stored else None, queue_report(workspace)
+
+
+def queue_report(workspace: Workspace) -> Job:
+    """Returns the job under way, or one that has only just failed, since another would likely fail too."""
+    failed = _failed_jobs(workspace)
+    recent = failed.filter(due_at__gt=timezone.now() - REST_AFTER_FAILURE)
+    if job := report_jobs(workspace).first() or recent.first():
+        return job
+    failed.delete()
+    return enqueue(workspace, REPORT_JOB)
 
 
 def report_jobs(workspace: Workspace) -> QuerySet[Job]:
     return Job.objects.filter(workspace=workspace, name=REPORT_JOB).exclude(state=Job.State.FAILED)
+
+
+def _failed_jobs(workspace: Workspace) -> QuerySet[Job]:
+    return Job.objects.filter(workspace=workspace, name=REPORT_JOB, state=Job.State.FAILED)
 
 
 def inputs_digest(workspace: Workspace) -> str:

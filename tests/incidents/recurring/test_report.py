@@ -1,11 +1,13 @@
 """What keeps coming back, and a person's corrections to it."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from causalops.models.jobs import Job
 from incidents.jobs.reports import report_if_due
 from incidents.lifecycle import change_status
 from incidents.models.recurring import StoredReport
@@ -241,3 +243,38 @@ def test_a_correction_reads_the_stored_report_once(history, actor, api):
     with CaptureQueriesContext(connection) as queries:
         merge_groups(Chosen(incidents=["DISK-1", "CERT-1", "MAIL-1", "ROWS-1"]), actor=actor)
     assert sum("incidents_storedreport" in query["sql"] for query in queries) == 1
+
+
+@pytest.fixture
+def failed(history, api, wait, monkeypatch):
+    """The grouping, which broke both of the job's tries and works from now on."""
+    broken = Mock(wraps=grouping.group, side_effect=MemoryError("no room"))
+    monkeypatch.setattr(report, "MADE_ON_THE_SPOT", 3)
+    monkeypatch.setattr(report, "group", broken)
+    api.get("/api/report")
+    wait(60)
+    broken.side_effect = None
+    return broken
+
+
+def test_it_shows_a_failure_and_rests_before_it_tries_again(failed, workspace, api, signed_in, wait):
+    for path in ("/report", "/incidents/DISK-1/fault"):
+        shown = signed_in.get(path).text
+        assert "MemoryError: no room" in shown and 'hx-get="/report"' not in shown
+    assert "could not be made" in signed_in.get("/report.md").text
+    assert api.get("/api/report") == {"recurring": [], "pending": False, "failed": True}
+    report_if_due(workspace)
+    run_jobs()
+    assert failed.call_count == 2
+
+    wait(3_660)
+    report_if_due(workspace)
+    assert Job.objects.get(name=report.REPORT_JOB).state == "waiting"
+    run_jobs()
+    assert groups(api.get("/api/report"))
+
+
+def test_it_forgets_a_failure_once_a_report_is_made(failed, actor, api):
+    command("report")
+    load(actor, [leak("NEW")], "new.jsonl")
+    assert api.get("/api/report")["pending"]
