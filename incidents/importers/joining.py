@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from more_itertools import chunked
@@ -11,7 +12,7 @@ from causalops.auth.permissions import Ability, Actor
 from causalops.lib.errors import ConflictError, InvalidInputError
 from causalops.models.workspaces import Workspace
 from causalops.workspaces import locked
-from incidents.importers.related import Lead, alert_reference, groups_of, likely_pairs, rank
+from incidents.importers.related import Lead, alert_reference, groups_of, likely_pairs, likely_partners, rank
 from incidents.importers.tools import references_in
 from incidents.joined_records import (
     JOINED,
@@ -73,13 +74,12 @@ def proposed_joins(incident: Incident) -> list[Lead]:
     near = _standing(incident.workspace).filter(started_at__range=around)
     if not near.exclude(write=None).exists():
         return []
-    pairs = likely_pairs(_leads(incident.workspace, near.exclude(events__kind=SEPARATED)).values())
-    others = [
-        second if first.key == incident.key else first
-        for first, second in pairs
-        if incident.key in (first.key, second.key)
-    ]
-    return others[:MAX_PROPOSALS]
+    if incident.write_id is None:
+        # Two that were opened here are never proposed, so the rest of an alert storm need not be read.
+        near = near.filter(Q(write__isnull=False) | Q(pk=incident.pk))
+    leads = _leads(incident.workspace, near.exclude(events__kind=SEPARATED))
+    own = leads.pop(incident.key, None)
+    return list(islice(likely_partners(own, leads.values()), MAX_PROPOSALS)) if own else []
 
 
 def join_incidents(one: Incident, other: Incident, *, actor: Actor) -> Incident:

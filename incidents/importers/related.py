@@ -157,10 +157,21 @@ def likely_pairs(leads: Iterable[Lead]) -> Iterator[tuple[Lead, Lead]]:
         for one in these if ours.isdisjoint(theirs) else ():
             first = bisect_left(those, _start(one) - reach, key=_start)
             for other in those[first : bisect_right(those, _start(one) + reach, key=_start)]:
-                is_open = (one.is_of_a_tool or other.is_of_a_tool) and not (one.is_fixed and other.is_fixed)
-                gap = _gap(one, other)
-                if is_open and gap is not None and gap <= AT_THE_SAME_TIME and _is_same_service(one, other):
+                if _is_likely(one, other):
                     yield one, other
+
+
+def likely_partners(one: Lead, leads: Iterable[Lead]) -> Iterator[Lead]:
+    """Those that `likely_pairs` would pair with this one, the earliest first."""
+    for other in sorted((lead for lead in leads if lead.started_at), key=_start):
+        if one.tellers.isdisjoint(other.tellers) and _is_likely(one, other):
+            yield other
+
+
+def _is_likely(one: Lead, other: Lead) -> bool:
+    is_open = (one.is_of_a_tool or other.is_of_a_tool) and not (one.is_fixed and other.is_fixed)
+    gap = _gap(one, other)
+    return is_open and gap is not None and gap <= AT_THE_SAME_TIME and _is_same_service(one, other)
 
 
 def _start(lead: Lead) -> datetime:

@@ -1,8 +1,10 @@
 import json
+from unittest.mock import Mock
 
 import pytest
 from django.core.management import CommandError
 
+from incidents.importers import related
 from incidents.importers.items import import_items
 from incidents.importers.joining import join_incidents, proposed_joins, separate_incident
 from incidents.importers.tools import File, Options, find_exports
@@ -152,3 +154,16 @@ def test_it_carries_joined_and_unreviewed_records_to_another_workspace(tellings,
     assert "1 unchanged" in command("import", save("export.jsonl", exported))
     command("import", save("export.jsonl", exported), "--workspace", "copy")
     assert json.loads(command("export", "--workspace", "copy")) == json.loads(exported)
+
+
+def test_an_incidents_page_compares_only_that_incident_with_the_others(save, workspace, monkeypatch):
+    storm = [page(f"Q{n}", minutes=n) for n in range(10)]
+    tickets = [save(f"{n}.json", ticket("No link.", key=f"OPS-{n}")) for n in range(10)]
+    command("import", save("pd.json", pages(*storm)), *tickets)
+    read = Mock(wraps=related.terms)
+    monkeypatch.setattr(related, "terms", read)
+
+    proposed = proposed_joins(find_incident(workspace, "OPS-1"))
+
+    assert [lead.key for lead in proposed] == ["PD-Q0", "PD-Q1", "PD-Q2"]
+    assert read.call_count <= 2 * len(storm)
