@@ -3,13 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from threading import Lock
 from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
+from cachetools import LRUCache, cached
 from django.db.models import OuterRef, Q, Subquery
 from django.db.models.functions import Left
 from pydantic import Field
 
+from causalops.lib.digests import digest
 from causalops.lib.validation import Label, Shape
 from causalops.models.workspaces import Workspace
 from incidents.models.analyses import Analysis
@@ -17,6 +20,7 @@ from incidents.models.incidents import Incident
 from incidents.postmortems.readings import standing_postmortems, with_held_readings
 from incidents.postmortems.review import postmortem_summary, review_queue
 from memory.models.postmortems import Postmortem
+from memory.store.caches import MAX_CACHED_WORKSPACES
 
 MAX_SEARCH_WORDS = 12
 RECENT_INCIDENTS = 200
@@ -118,9 +122,16 @@ def _citations(workspace: Workspace) -> Counter[str]:
 def _repeats(workspace: Workspace) -> dict[UUID, int]:
     """By their openings, which tell what broke. The rest is mostly the team's template."""
     newest = standing_postmortems(workspace).order_by("-updated_at")[:MAX_COMPARED]
-    openings = dict(newest.values_list("pk", Left("text", OPENING_CHARACTERS)))
+    # In an order that a review does not change.
+    openings = dict(sorted(newest.values_list("pk", Left("text", OPENING_CHARACTERS))))
+    return dict(zip(openings, _count_alike(list(openings.values())), strict=True))
+
+
+# Keyed by a digest, so that no text stays here after a purge.
+@cached(LRUCache(MAX_CACHED_WORKSPACES), key=digest, lock=Lock())
+def _count_alike(openings: list[str]) -> list[int]:
     if len(openings) < 2:
-        return {}
+        return [0] * len(openings)
     # Slow to load, and no other page needs it.
     from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -131,9 +142,9 @@ def _repeats(workspace: Workspace) -> dict[UUID, int]:
         max_df=max(10, len(openings) // 2),
     )
     try:
-        vectors = words.fit_transform(openings.values())
+        vectors = words.fit_transform(openings)
     except ValueError:
         # No word tells one from another.
-        return {}
+        return [0] * len(openings)
     alike = (vectors @ vectors.T > REPEAT_COSINE).getnnz(axis=1)
-    return {pk: max(0, int(count) - 1) for pk, count in zip(openings, alike, strict=True)}
+    return [max(0, int(count) - 1) for count in alike]

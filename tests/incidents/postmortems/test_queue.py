@@ -1,4 +1,7 @@
+from unittest.mock import patch
+
 import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from incidents.postmortems.intake import import_postmortem
 from memory.models.store import Channel
@@ -53,3 +56,14 @@ def test_bulk_accept_leaves_what_has_changed_or_might_count_twice(api):
     assert "changed while" in changed
     assert twice == "It is nearly the same as lone."
     assert seen.keys() - rows(api).keys() == {"mail-1"}
+
+
+def test_it_compares_texts_again_only_when_they_change(api):
+    before = rows(api)
+    with patch.object(TfidfVectorizer, "fit_transform") as fit:
+        api.post(f"/api/postmortems/{before['lone']['id']}/accept", status=200)
+        assert sorted(rows(api, "only=repeats")) == ["mail-1", "mail-2"]
+    assert not fit.called
+
+    api.post(f"/api/postmortems/{before['mail-2']['id']}/discard", status=200)
+    assert rows(api, "only=repeats") == {}
