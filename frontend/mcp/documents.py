@@ -35,12 +35,13 @@ def get_document(
     """
     actor.require(Ability.READ)
     name = clean_text(name).strip()
-    named = Q(incident_key=name) | Q(write__source__name=name) | Q(form=Memory.Form.RUNBOOK, data__title=name)
+    ways = [Q(incident_key=name), Q(write__source__name=name), Q(form=Memory.Form.RUNBOOK, data__title=name)]
     with suppress(ValueError):
-        named |= Q(public_id=UUID(name))
-    documents = (
-        State.now(actor.workspace).live().filter(named, workspace=actor.workspace).exclude(document="")
-    )
+        ways.append(Q(public_id=UUID(name)))
+    # A union, since an OR across the join would read all of memory.
+    own = Memory.objects.filter(workspace=actor.workspace).exclude(document="").values("pk")
+    first, *rest = (own.filter(way) for way in ways)
+    documents = State.now(actor.workspace).live().filter(pk__in=first.union(*rest))
     found = list(documents.select_related("write__source").defer("document").order_by("pk")[: MAX_OTHERS + 1])
     if not name or not found:
         raise NotFoundError(f"Memory holds no postmortem or runbook that goes by “{name}”.")
