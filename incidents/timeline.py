@@ -21,8 +21,8 @@ DETAILS = (
 STATUS_EVENTS = ("resolved", "dismissed", "reopened")
 OUTCOME_EVENTS = ("outcome", "correction", "intervention")
 GROUPED = "grouped"
-# These change nothing that the incident says, so it goes on following the file or postmortem that it came from.
-ASIDES = (GROUPED, "slack", "slack_refused")
+# With only these, nobody has worked on the incident, so it follows the file or postmortem that it came from.
+ASIDES = (GROUPED, "change", "slack", "slack_refused")
 
 
 def log_event(incident: Incident, kind: str, text: str, *, actor: Actor, **data: Any) -> Event:

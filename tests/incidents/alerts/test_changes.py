@@ -5,6 +5,7 @@ from itertools import permutations
 import pytest
 
 from tests.alerting import alert, deployment, moment, only_incident, send
+from tests.support import days_ago, leak, load
 
 
 def change(api, service="checkout", version="v2", seconds=-600, **fields):
@@ -155,3 +156,15 @@ def test_it_reads_a_github_deployment_as_its_schema_means_it(api, fields, versio
     send(api, alert())
 
     assert only_incident(api).get("deployment", {}).get("version") == version
+
+
+def test_an_imported_incident_that_took_a_change_still_ends_when_its_tool_says_so(api, actor):
+    going_on = leak("PD-1", started_at=days_ago(0.01), status="open")
+    load(actor, [going_on])
+    api.post("/api/changes", {"service": "cart", "version": "v2"}, 202)
+    assert api.get("/api/incidents/PD-1")["deployment"]["version"] == "v2"
+
+    load(actor, [{**going_on, "title": "Cart is down", "status": "resolved", "resolved_at": days_ago(0)}])
+
+    ended = api.get("/api/incidents/PD-1")
+    assert (ended["status"], ended["title"]) == ("resolved", "Cart is down")
