@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from more_itertools import chunked
 
-from causalops.auth.permissions import Ability, Actor
+from causalops.auth.permissions import Ability, Actor, system
 from causalops.lib.batches import PreparedRows
 from causalops.lib.errors import ConflictError
 from causalops.lib.validation import parse
@@ -18,9 +18,10 @@ from causalops.workspaces import locked
 from incidents.catalogue import ActionDefinition, action_names, define_action
 from incidents.importers.plan import Plan, plan_import
 from incidents.joined_records import work_on
-from incidents.lifecycle import status_of
+from incidents.lifecycle import incident_changed, status_of
 from incidents.models.incidents import Incident
 from incidents.records import BATCH_INCIDENTS
+from incidents.suspect_changes import name_suspect
 from memory.cases import case_memory
 from memory.models.store import Memory, Source, Write
 from memory.recall.reindex import indexing_if_large
@@ -162,6 +163,10 @@ def update_working_copies(write: Write, records: list[RecordData]) -> None:
                 "write",
             ],
         )
+        # The file knows nothing of the changes that were attached here.
+        for incident in untouched.filter(attached_changes__isnull=False).distinct():
+            name_suspect(incident)
+            incident_changed(incident, actor=system(write.workspace))
 
 
 def _discard_abandoned_imports(source: Source) -> None:

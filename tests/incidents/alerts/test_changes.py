@@ -4,6 +4,8 @@ from itertools import permutations
 
 import pytest
 
+from memory.cases import source_records_of
+from memory.store.state import State
 from tests.alerting import alert, deployment, moment, only_incident, send
 from tests.support import days_ago, leak, load
 
@@ -168,3 +170,15 @@ def test_an_imported_incident_that_took_a_change_still_ends_when_its_tool_says_s
 
     ended = api.get("/api/incidents/PD-1")
     assert (ended["status"], ended["title"]) == ("resolved", "Cart is down")
+
+
+def test_an_imported_incident_keeps_its_suspect_and_memory_takes_its_tools_news(api, actor):
+    going_on = leak("PD-1", started_at=days_ago(0.01), status="open")
+    load(actor, [going_on])
+    change(api, "cart")
+
+    load(actor, [{**going_on, "title": "Cart is down"}])
+
+    told = source_records_of(State.now(actor.workspace), ["PD-1"])["PD-1"]
+    assert {one.record["title"] for one in told} == {"Cart is down"}
+    assert api.get("/api/incidents/PD-1")["deployment"]["version"] == "v2"
