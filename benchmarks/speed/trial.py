@@ -44,7 +44,7 @@ class Trial:
         """An alert that opens an incident of its own, whose advice is then read."""
         incident = self.incident()
         labels = {
-            "alertname": incident["symptoms"][0].title().replace(" ", ""),
+            "alertname": incident["title"].partition(": ")[2].title().replace(" ", ""),
             "service": incident["service"],
             # Alerts of one service in one environment would share an incident.
             "environment": incident["key"],
