@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import partial
 from typing import Any
 
 from pydantic import ConfigDict, Field
@@ -13,7 +12,7 @@ from causalops.lib.errors import InvalidInputError
 from causalops.lib.validation import Time, parse
 from incidents.importers.tools.drafts import Draft, Required
 from incidents.importers.tools.jira_text import as_markdown
-from incidents.importers.tools.saved import Data, Part, Row, each_record, each_row, find_header
+from incidents.importers.tools.saved import Data, Part, Row, each_row_or_record
 from incidents.importers.tools.tickets import (
     Linked,
     Ticket,
@@ -132,11 +131,9 @@ def knows_header(names: set[str]) -> bool:
 
 def read(files: Sequence[File], options: Options) -> Iterator[Result]:
     export = _Export()
-    for file in files:
-        if header := find_header(file, options, knows_header):
-            yield from each_row(file, options, header, partial(export.take_row, file))
-        else:
-            yield from each_record(file, options, LISTS, partial(export.take, file))
+    yield from each_row_or_record(
+        files, options, knows_header, LISTS, take_row=export.take_row, take_record=export.take
+    )
     for draft, fields in export.custom:
         _add_custom(draft, {export.field_names.get(name, ""): text for name, text in fields.items()})
     yield from chosen("jira", list(export.tickets.values()), options.choice)

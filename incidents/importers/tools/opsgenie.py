@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
-from functools import partial
 
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from causalops.lib.validation import MAX_DURATION_SECONDS, Time, parse
 from incidents.importers.tools.drafts import Draft, Required, alert_name, finished, keep_latest, place_notes
-from incidents.importers.tools.saved import Data, Part, Row, each_record, each_row, find_header
+from incidents.importers.tools.saved import Data, Part, Row, each_row_or_record
 from incidents.importers.tools.tickets import labelled
 from incidents.importers.tools.values import Entry, File, Options, Result
 
@@ -84,11 +83,7 @@ def read(files: Sequence[File], options: Options) -> Iterator[Result]:
     def take_row(file: File, row: Row) -> None:
         keep_latest(drafts, _from_row(file, row))
 
-    for file in files:
-        if header := find_header(file, options, knows_header):
-            yield from each_row(file, options, header, partial(take_row, file))
-        else:
-            yield from each_record(file, options, LISTS, partial(take, file))
+    yield from each_row_or_record(files, options, knows_header, LISTS, take_row=take_row, take_record=take)
     yield from place_notes(notes, drafts)
     for draft in drafts.values():
         if draft.cleared_by_itself and any(not entry.by_bot for entry in draft.prose):

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any
 
 from causalops.lib.validation import Time, parse
 from incidents.importers.tools.drafts import Draft, Required, alert_name, finished, keep_latest, place_notes
 from incidents.importers.tools.references import references_in
-from incidents.importers.tools.saved import Data, Part, Row, each_record, each_row, find_header
+from incidents.importers.tools.saved import Data, Part, Row, each_row_or_record
 from incidents.importers.tools.values import Entry, File, LeftOut, Options, Result
 
 TITLE = "PagerDuty"
@@ -93,11 +92,9 @@ def knows_header(names: set[str]) -> bool:
 
 def read(files: Sequence[File], options: Options) -> Iterator[Result]:
     export = _Export()
-    for file in files:
-        if header := find_header(file, options, knows_header):
-            yield from each_row(file, options, header, partial(export.take_row, file))
-        else:
-            yield from each_record(file, options, LISTS, partial(export.take, file))
+    yield from each_row_or_record(
+        files, options, knows_header, LISTS, take_row=export.take_row, take_record=export.take
+    )
     yield from export.join()
     yield from finished("pagerduty", export.drafts.values())
 

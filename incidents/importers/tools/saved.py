@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -197,6 +198,23 @@ def each_row(file: File, options: Options, header: Header, take: Callable[[Row],
             with noting(problems, file, at_line(file.path.name, line)):
                 take(Row(_by_name(header, cells), times))
     return problems
+
+
+def each_row_or_record(
+    files: Iterable[File],
+    options: Options,
+    knows_header: Callable[[set[str]], bool],
+    lists: Collection[str],
+    *,
+    take_row: Callable[[File, Row], None],
+    take_record: Callable[[File, Data], None],
+) -> Iterator[Problem]:
+    """For a tool that exports both CSV and JSON."""
+    for file in files:
+        if header := find_header(file, options, knows_header):
+            yield from each_row(file, options, header, partial(take_row, file))
+        else:
+            yield from each_record(file, options, lists, partial(take_record, file))
 
 
 def _by_name(header: Header, cells: list[str]) -> dict[str, list[str]]:
