@@ -135,7 +135,10 @@ def parse(shape: type[S], data: Any, *, place: str = "") -> S:
 
 def first_problem(error: ValidationError, *, place: str = "") -> InvalidInputError:
     first = error.errors(include_url=False)[0]
-    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
+    # pydantic puts the branch of a union that it tried among the fields, as in "outcome.literal['']".
+    branch = r"(?:literal|(?:str-|int-)?enum|function-\w+|list|dict|tuple)\[.*\]|constrained-\w+"
+    steps = (step for step in first["loc"] if not re.fullmatch(branch, str(step)))
+    path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
     problem = {"missing": "is required", "model_type": "should be a JSON object"}.get(
         first["type"], re.sub(r"^(Value error,|Input|String|List) ", "", first["msg"])
     )

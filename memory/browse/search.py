@@ -10,6 +10,7 @@ from pydantic import Field, StringConstraints
 
 from causalops.auth.permissions import Actor
 from causalops.engine.features import terms
+from causalops.engine.values import Outcome
 from causalops.lib.serialization import to_data
 from causalops.lib.validation import Label, Shape
 from memory.browse.serializers import Data, memories_data
@@ -39,7 +40,7 @@ class Query(Shape):
     kind: Literal["", KindName] = ""
     form: Literal["", "case", "rule", "note", "lesson"] = ""
     service: Label = ""
-    outcome: Literal["", "success", "temporary", "failed", "not_run", "unknown"] = ""
+    outcome: Outcome | Literal[""] = ""
     archived: Literal["", "false", "true", "any"] = Field(
         "", description="Archived ones are left out if unset."
     )
