@@ -41,21 +41,17 @@ def rows_holding(
     The search is made here, since a database may log the statements that it is sent.
     """
     columns = text_columns(rows.model)
-    is_compressed = [isinstance(column, CompressedJSONField) for column in columns]
     selected = [
-        column.name if packed else Cast(column.name, models.TextField())
-        for column, packed in zip(columns, is_compressed, strict=True)
+        column.name if isinstance(column, CompressedJSONField) else Cast(column.name, models.TextField())
+        for column in columns
     ]
     for pk, *values in (
         in_batches(rows.order_by().values_list("pk", *selected), BATCH_ROWS) if columns else ()
     ):
-        texts = [
-            json.dumps(one) if packed else one for one, packed in zip(values, is_compressed, strict=True)
-        ]
-        if is_wanted("\n".join(filter(None, texts)).lower()):
+        if is_wanted("\n".join(filter(None, map(_as_text, columns, values))).lower()):
             yield (
                 pk,
-                {column.name: _decoded(column, text) for column, text in zip(columns, texts, strict=True)},
+                {column.name: _as_value(column, one) for column, one in zip(columns, values, strict=True)},
             )
 
 
@@ -71,5 +67,9 @@ def strings_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
             yield from strings_in(item, key)
 
 
-def _decoded(column: Column, text: str | None) -> Any:
-    return json.loads(text) if text and isinstance(column, models.JSONField | CompressedJSONField) else text
+def _as_text(column: Column, selected: Any) -> str | None:
+    return json.dumps(selected) if isinstance(column, CompressedJSONField) else selected
+
+
+def _as_value(column: Column, selected: Any) -> Any:
+    return json.loads(selected) if selected and isinstance(column, models.JSONField) else selected
