@@ -7,10 +7,10 @@ from itertools import chain, islice
 
 from causalops.lib.errors import InvalidInputError, RefusedError
 from incidents.importers.plan import Clash
+from memory.files.text import MAX_BAD_ROWS
 from memory.record_data import RecordData
 
 MAX_EXAMPLES = 3
-MAX_BAD_ROWS = 10_000
 HISTORY, POSTMORTEMS, RUNBOOKS = "History", "Postmortems", "Runbooks"
 _COUNTED_AS = {"retracted": "left out, as retracted earlier"}
 

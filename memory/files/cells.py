@@ -57,7 +57,7 @@ class Cells:
 
         def cells_of(fields: set[str], *, metrics: bool = False) -> Iterator[str]:
             chosen = [c for c in columns if (metrics if c.part == "metric" else c.field in fields)]
-            return (row.cell(column) for row in rows for column in chosen)
+            return (text for row in rows for _, text in row.filled(chosen))
 
         order = options.date_order or date_order_of(cells_of(_TIMES))
         numbers = cells_of(_DURATIONS | {"metrics", "confidence"}, metrics=True)

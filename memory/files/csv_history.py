@@ -105,9 +105,7 @@ def _add_row(name: str, incident: Incident, row: Row, columns: list[Column], cel
         raise InvalidInputError(row.problem, place=at_line(name, row.line))
     attempts: dict[int, Entries] = {}
     note = ""
-    for column in columns:
-        if not (text := row.cell(column)):
-            continue
+    for column, text in row.filled(columns):
         if column.part == "incident" and column.field == "notes":
             note = text
             continue

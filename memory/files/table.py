@@ -1,7 +1,5 @@
 """Finds the table in a CSV file: its separator, its header, and the rows that are data."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,15 +9,20 @@ from itertools import islice
 from causalops.lib.errors import InvalidInputError
 from memory.files.columns import Column, is_guess, read_header, refuse_duplicates
 from memory.files.quantities import SECONDS_IN
+from memory.files.rows import filled_rows
 from memory.files.text import at_line, plain_words, shown
 from memory.files.words import status_named
 
 SEPARATORS = ",;\t|"
 MAX_ROWS_ABOVE_HEADER = 30
 MAX_COLUMNS = 1_000
+MAX_CELLS = 50_000_000
+# A filled cell takes eight times the room of a blank one.
+MAX_FILLED_CELLS = 10_000_000
 ROWS_PER_REPORT = 500
 _HEADER_SEARCH_CHARACTERS = 100_000
 
+_LINE = re.compile(r".*+\n|.+")
 _EMPTY = {"", "-", "--", "---", "–", "—", "?", "n/a", "n.a.", "na", "#n/a", "null", "nan", "\\n"}
 _UNITS = {"", "-", "%", "utc", *SECONDS_IN}
 _SIGNS = {"url": r"^https?://", "remedy": r"^\S+$", "resolution": r"\s", "follow_ups": r"\s"}
@@ -43,6 +46,15 @@ class Row:
         text = self.cells[column.index] if column.index < len(self.cells) else ""
         return "" if text.lower() in _EMPTY else text
 
+    def filled(self, columns: list[Column]) -> list[tuple[Column, str]]:
+        """Those of the columns whose cell is not blank, each with its text."""
+        cells, width = self.cells, len(self.cells)
+        return [
+            (one, text)
+            for one in columns
+            if one.index < width and cells[one.index] and (text := self.cell(one))
+        ]
+
 
 def read_table(
     name: str,
@@ -53,7 +65,7 @@ def read_table(
     separator, header = _find_header(name, text)
     overflow = f"has more cells than the header: put quotes around a cell that contains {separator!r}"
     rows = []
-    for row in _rows(name, text, separator, from_line=header.line):
+    for row in _counted(name, _rows(name, text, separator, from_line=header.line), len(header.cells)):
         if row.line > header.line and row.cells != header.cells and not _is_decoration(row):
             rows.append(Row(row.line, row.cells, overflow) if any(row.cells[len(header.cells) :]) else row)
             if len(rows) % ROWS_PER_REPORT == 0:
@@ -66,6 +78,17 @@ def read_table(
     refuse_duplicates(columns, at_line(name, header.line))
     _warn_of_ignored_columns(name, header, columns, rows, warn)
     return columns, [row for row in rows if row.problem or any(map(row.cell, columns))]
+
+
+def _counted(name: str, rows: Iterator[Row], width: int) -> Iterator[Row]:
+    cells = filled = 0
+    for row in rows:
+        # A short row is still looked up in every column.
+        if (cells := cells + max(len(row.cells), width)) > MAX_CELLS:
+            raise InvalidInputError(f"has more than {MAX_CELLS:,} cells: split it", place=name)
+        if (filled := filled + len(row.cells) - row.cells.count("")) > MAX_FILLED_CELLS:
+            raise InvalidInputError(f"has more than {MAX_FILLED_CELLS:,} filled cells: split it", place=name)
+        yield row
 
 
 def _is_decoration(row: Row) -> bool:
@@ -94,18 +117,10 @@ def _holds_something_else(column: Column, rows: list[Row]) -> bool:
 
 
 def _rows(name: str, text: str, separator: str, *, from_line: int = 1, strict: bool = True) -> Iterator[Row]:
-    # Strict, because a quote that is never closed would otherwise swallow the rows after it.
-    lines = islice(io.StringIO(text), from_line - 1, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = from_line
-    try:
-        for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
-                yield Row(line, cells)
-            line = from_line + reader.line_num
-    except csv.Error as error:
-        problem = f"has a quote that is not closed or doubled, or a cell that is too long ({error})"
-        raise InvalidInputError(problem, place=at_line(name, line)) from None
+    # Not StringIO, which would hold the text again at four bytes a character.
+    lines = (found[0] for found in _LINE.finditer(text))
+    for line, cells in filled_rows(name, lines, separator, from_line=from_line, strict=strict):
+        yield Row(line, [cell.strip() for cell in cells])
 
 
 def _find_header(name: str, text: str) -> tuple[str, Row]:

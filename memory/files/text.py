@@ -10,6 +10,7 @@ MEGABYTE = 1_000_000
 MAX_DOCUMENT_CHARACTERS = 1_000_000
 # What has to be parsed: the XML of a .docx file or the pages of a PDF, without images and fonts.
 MAX_MARKUP_BYTES = 10 * MEGABYTE
+MAX_BAD_ROWS = 10_000
 MAX_SHOWN_CHARACTERS = 60
 
 LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"})

@@ -20,13 +20,15 @@ from causalops.lib.errors import InvalidInputError
 from causalops.lib.validation import MAX_NESTING, Shape
 from incidents.importers.tools.values import File, Options, Problem
 from memory.files.options import zone_named
+from memory.files.rows import MAX_ROW_CHARACTERS, filled_rows
 from memory.files.table import MAX_ROWS_ABOVE_HEADER, SEPARATORS
-from memory.files.text import at_line, plain_words
+from memory.files.text import MAX_BAD_ROWS, at_line, plain_words
 from memory.files.times import Times, date_order_of
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 CSV_SUFFIXES = (".csv", ".tsv")
 MAX_VALUES_IN_RECORD = 1_000_000
+_BAD_ROWS_KEPT = 3
 _CHUNK_CHARACTERS = 16_000
 _GLANCE_RECORDS = 5
 _GLANCE_VALUES = 50_000
@@ -74,10 +76,17 @@ def each_record(
                     if not isinstance(data, dict):
                         raise InvalidInputError("should be a JSON object")
                     take(data)
+                _check_bad_rows(problems)
         except ijson.JSONError:
             # The parser's own words quote the file, which may hold a secret.
             raise InvalidInputError(f"is cut short, or is not valid JSON, after record {count}") from None
     return problems
+
+
+def _check_bad_rows(problems: list[Problem]) -> None:
+    if len(problems) > MAX_BAD_ROWS:
+        del problems[_BAD_ROWS_KEPT:]
+        raise InvalidInputError(f"has more than {MAX_BAD_ROWS:,} bad rows, and was read no further")
 
 
 def first_records(file: File, options: Options, lists: Collection[str]) -> list[Data]:
@@ -197,6 +206,7 @@ def each_row(file: File, options: Options, header: Header, take: Callable[[Row],
         for line, cells in _rows(file, options, header):
             with noting(problems, file, at_line(file.path.name, line)):
                 take(Row(_by_name(header, cells), times))
+            _check_bad_rows(problems)
     return problems
 
 
@@ -231,17 +241,10 @@ def _by_name(header: Header, cells: list[str]) -> dict[str, list[str]]:
 
 def _rows(file: File, options: Options, header: Header) -> Iterator[tuple[int, list[str]]]:
     with file.open() as raw:
-        lines = islice(io.TextIOWrapper(raw, _encoding(options)), header.line - 1, None)
-        # Strict, because a quote that is never closed would otherwise swallow the rows after it.
-        reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
-        line, titles = header.line, None
-        try:
-            for cells in reader:
-                titles = titles or cells
-                # Exports are limited in rows, so people join several, each with its header.
-                if cells != titles and any(map(str.strip, cells)):
-                    yield line, cells
-                line = header.line + reader.line_num
-        except csv.Error as error:
-            problem = f"has a quote that is not closed or doubled, or a cell that is too long ({error})"
-            raise InvalidInputError(problem, place=at_line(file.path.name, line)) from None
+        text = io.TextIOWrapper(raw, _encoding(options))
+        lines, titles = iter(partial(text.readline, MAX_ROW_CHARACTERS + 1), ""), None
+        for line, cells in filled_rows(file.path.name, lines, header.separator, from_line=header.line):
+            titles = titles or cells
+            # Exports are limited in rows, so people join several, each with its header.
+            if cells != titles:
+                yield line, cells

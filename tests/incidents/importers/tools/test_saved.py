@@ -65,6 +65,23 @@ def test_a_damaged_file_gives_what_came_before_and_says_so(ending, problem):
     assert (read.keys, read.problems) == (["PD-Q1"], [f"a.json: {problem}"])
 
 
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.json", [ONE, *[4] * 50]), ("a.csv", HEADER + "Q2,2,Down,web,soon\n" * 50)]
+)
+def test_it_gives_up_on_too_many_bad_rows_and_names_the_first_few(monkeypatch, name, content):
+    monkeypatch.setattr("incidents.importers.tools.saved.MAX_BAD_ROWS", 5)
+
+    assert Read({name: content}).problems[3:] == [
+        f"{name}: has more than 5 bad rows, and was read no further"
+    ]
+
+
+def test_a_row_that_is_too_long_is_refused():
+    read = Read({"a.csv": HEADER + "ab," * 2_000_000})
+
+    assert read.problems == ["a.csv, line 2: has a row of more than 5,000,000 characters"]
+
+
 def test_another_encoding_is_refused_until_it_is_named():
     files = {"a.json": json.dumps(TWO, ensure_ascii=False).encode("cp1252")}
 
