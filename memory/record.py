@@ -124,9 +124,13 @@ class IncidentRecord(Shape):
     @field_validator("metrics", mode="before")
     @classmethod
     def _drop_unknown_metrics(cls, metrics: Any) -> Any:
-        if isinstance(metrics, dict):
-            return {name: value for name, value in metrics.items() if value is not None}
-        return metrics
+        if not isinstance(metrics, dict):
+            return metrics
+        known = {name: value for name, value in metrics.items() if value is not None}
+        # pydantic would first check every item of a dictionary, and keep an error for each.
+        if len(known) > MAX_LIST_ITEMS:
+            raise ValueError(f"should have at most {MAX_LIST_ITEMS} items")
+        return known
 
     @field_validator("deployment")
     @classmethod

@@ -40,9 +40,11 @@ _IS_OURS: dict[str, Callable[[Any], bool]] = {
     "document": lambda given: isinstance(given, str),
     "status": lambda given: isinstance(given, str),
 }
-_LINE = re.compile(r"^.*$", re.MULTILINE)
+# With the blank lines above it, so that any number of them is one step.
+_LINE = re.compile(r"(?:\s*\n)?(?P<text>.*)")
 _SPACE = re.compile(r"[ \t\n]*")
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
+_BETWEEN_RECORDS = re.compile(r"(?:\[[ \t\n]*+\]|[\s,:]++)*+")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -75,13 +77,16 @@ def _refusing_bad_json(name: str, line: int, *, text_starts_on: int) -> Iterator
 
 def json_lines(name: str, text: str, refuse: Refuse = refuse_at_once) -> Iterator[tuple[int, Any]]:
     # Not splitlines(): U+2028 and its like may stand unescaped inside a JSON string.
-    for line, written in enumerate(_LINE.finditer(text), start=1):
+    line = 1
+    for found in _LINE.finditer(text):
+        line += text.count("\n", found.start(), found.start("text"))
+        written = found["text"]
         try:
-            if written[0].strip():
+            if written.strip():
                 with _refusing_bad_json(name, line, text_starts_on=line):
-                    _check_values(written[0])
+                    _check_values(written)
                     # Files joined with `cat` keep their byte-order marks.
-                    data = _STRICT.decode(written[0].removeprefix("\ufeff"))
+                    data = _STRICT.decode(written.removeprefix("\ufeff"))
                     check_nesting(data)
                 yield line, data
         except InvalidInputError as error:
@@ -105,17 +110,20 @@ def json_values(name: str, text: str, refuse: Refuse = refuse_at_once) -> Iterat
 
 
 def _record_spans(name: str, text: str) -> Iterator[tuple[int, int]]:
-    start = _next_value(text, 0)
+    start = _next_value(text, 0, _BETWEEN_RECORDS)
     while start < len(text):
         if text[start] == "[":
             end = yield from _items(name, text, start)
         else:
             data, end = _value_at(name, text, start)
-            if isinstance(data, dict) and "title" not in data and isinstance(data.get("results"), list):
+            is_page = isinstance(data, dict) and "title" not in data and isinstance(data.get("results"), list)
+            # Or a large record is held twice while it is read.
+            del data
+            if is_page:
                 yield from _items(name, text, _results_of(name, text, start))
             else:
                 yield start, end
-        start = _next_value(text, end)
+        start = _next_value(text, end, _BETWEEN_RECORDS)
 
 
 def _items(name: str, text: str, opening: int) -> Generator[tuple[int, int], None, int]:

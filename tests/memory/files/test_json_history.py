@@ -30,6 +30,8 @@ def refusal(*arguments):
         ("h.json", '[\n{\n"title": "A"\n},\n{"title": "B"}\n]', [2, 5]),
         ("h.json", '{"next": "results",\n"results": [\n{"title": "A"},\n\n{"title": "B"}]}', [3, 5]),
         ("h.json", '{"title": "A"}\n{"title": "B"}\n', [1, 2]),
+        ("h.jsonl", '\n \n  {"title": "A"}\n\t\n\n{"title": "B"}\n\n ', [3, 6]),
+        ("h.json", '[][ ]\n[{"title": "A"}]\n[\n],[]\n[ {"title": "B"}][]', [2, 5]),
     ],
 )
 def test_it_gives_each_record_the_line_where_it_starts(name, text, lines):
@@ -124,6 +126,12 @@ def test_it_warns_of_a_file_with_no_records():
 )
 def test_it_names_the_file_line_and_field_of_a_bad_record(name, record, message):
     assert refusal(name, '{"title": "Fine"}\n' + record).startswith(f"{name}, line 2: {message}")
+
+
+def test_it_counts_metrics_before_it_checks_each():
+    record = {"title": "A", "metrics": {f"m{number}": "x" for number in range(201)}}
+
+    assert refusal("h.json", json.dumps(record)) == "h.json, line 1: metrics: should have at most 200 items"
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
