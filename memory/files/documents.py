@@ -24,8 +24,11 @@ from memory.files.text import (
 __all__ = ["MAX_DOCUMENT_BYTES", "MAX_DOCUMENT_CHARACTERS", "document_text"]
 
 MAX_DOCUMENT_BYTES = 25 * MEGABYTE
+MAX_DOCUMENT_LINES = 40_000
+MAX_DOCX_PARTS = 2_000
 MAX_DOCX_TAGS = 100_000
 MAX_DOCX_PARAGRAPHS = 20_000
+MAX_DOCX_RUNS = 20_000
 MAX_DOCX_ATTRIBUTES = 300_000
 
 _ADVICE = {
@@ -45,6 +48,7 @@ _MEDIA = re.compile(r"media/|fonts/")
 _DOCX_LIMITS = (
     ("tags", re.compile(rb"<(?!/)"), MAX_DOCX_TAGS),
     ("paragraphs, rows and cells", re.compile(rb"<(?:\w++:)?(?:p|tbl|tr|tc)[\s/>]"), MAX_DOCX_PARAGRAPHS),
+    ("runs of text", re.compile(rb"<(?:\w++:)?r[\s/>]"), MAX_DOCX_RUNS),
     ("attributes", re.compile(rb"=\s*+[\"']"), MAX_DOCX_ATTRIBUTES),
 )
 _ZIP, _PDF, _OLD_OFFICE = b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0"
@@ -60,6 +64,8 @@ def document_text(name: str, content: bytes, *, encoding: str | None = None) -> 
         raise InvalidInputError("is empty", place=name)
     text = _convert(name, suffix, content, encoding)
     check_length(name, len(text))
+    if sum(1 for line in text.splitlines() if line.strip()) > MAX_DOCUMENT_LINES:
+        raise InvalidInputError(f"has more than {MAX_DOCUMENT_LINES:,} lines of text", place=name)
     if not text.strip():
         raise InvalidInputError("has no text", place=name)
     return clean_text(text)
@@ -111,6 +117,8 @@ def _without_media(name: str, content: bytes) -> io.BytesIO:
     copy, counts = io.BytesIO(), Counter[str]()
     with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(copy, "w") as checked:
         parts = {entry.filename: entry for entry in archive.infolist() if not _MEDIA.search(entry.filename)}
+        if len(parts) > MAX_DOCX_PARTS:
+            raise InvalidInputError(f"has more than {MAX_DOCX_PARTS:,} parts", place=name)
         if sum(entry.file_size for entry in parts.values()) > MAX_MARKUP_BYTES:
             raise InvalidInputError(f"unpacks to more than {MAX_MARKUP_BYTES // MEGABYTE} MB", place=name)
         for part_name, entry in parts.items():

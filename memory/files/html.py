@@ -18,6 +18,7 @@ from memory.files.text import check_length
 
 MAX_DEPTH = 100
 MAX_TAGS = 200_000
+MAX_ELEMENTS = 40_000
 MAX_ATTRIBUTES = 400_000
 MAX_TAG_ATTRIBUTES = 1_000
 MAX_COLUMN_SPAN = 20
@@ -85,7 +86,7 @@ def _parse(html: str) -> BeautifulSoup:
         if html.count(opening, html.rfind(closing) + 1) > _MAX_UNENDED_TAGS:
             raise ParserRejectedMarkup(opening)
     _check_attributes(html)
-    return _Page(_VOID_TAG.sub(r"<\1 />", html), "html.parser")
+    return _Page(_VOID_TAG.sub(r"<\1 />", html), "html.parser", element_classes={Tag: _Element})
 
 
 def _check_attributes(html: str) -> None:
@@ -100,10 +101,19 @@ def _check_attributes(html: str) -> None:
             raise InvalidInputError(f"has more than {MAX_ATTRIBUTES:,} attributes")
 
 
+class _Element(Tag):
+    def find_parent(self, name: Any = None, *filters: Any, **named_filters: Any) -> Tag | None:
+        """The converter asks this of every element, and the library's general search is slow."""
+        if isinstance(name, str) and not (filters or named_filters):
+            return next((parent for parent in self.parents if parent.name == name), None)
+        return super().find_parent(name, *filters, **named_filters)
+
+
 class _Page(BeautifulSoup):
     """Stops at a limit while parsing, not after it."""
 
     _characters = 0
+    _elements = 0
 
     def handle_starttag(self, name: str, *arguments: Any, **options: Any) -> Tag | None:
         self.endData()
@@ -111,6 +121,9 @@ class _Page(BeautifulSoup):
             self.popTag()
         if len(self.tagStack) > MAX_DEPTH:
             raise InvalidInputError(f"is nested more than {MAX_DEPTH} levels deep")
+        self._elements += 1
+        if self._elements > MAX_ELEMENTS:
+            raise InvalidInputError(f"has more than {MAX_ELEMENTS:,} elements")
         return super().handle_starttag(name, *arguments, **options)
 
     def handle_data(self, data: str) -> None:

@@ -10,17 +10,20 @@ from itertools import pairwise
 from typing import Any
 
 from pypdf import PageObject, PdfReader
-from pypdf.errors import DependencyError, FileNotDecryptedError
+from pypdf.errors import DependencyError, FileNotDecryptedError, LimitReachedError
 
 from causalops.lib.errors import InvalidInputError
 from memory.files.text import LIGATURES, MAX_MARKUP_BYTES, MEGABYTE, check_length, with_whole_words
 
 MAX_PAGES = 500
 MAX_PLACED_OBJECTS = 20_000
+# An operator takes ten to thirty bytes, so real pages reach the limit on bytes first.
+MAX_OPERATORS = 1_500_000
 MAX_PROCESSOR_SECONDS = 60
 # A scan often carries a page number or a scanner's stamp as text.
 MIN_CHARACTERS_PER_PAGE = 25
 
+_TOO_INTRICATE = "is too intricate to read: import the original document"
 _HEADING_SIZE_RATIO = 1.12
 _MAX_HEADING_CHARACTERS = 120
 _PARAGRAPH_GAP_RATIO = 1.2
@@ -38,15 +41,15 @@ class _Budget:
     """Objects can place each other over and over, so a small file can take hours to draw."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._placed = name, 0
+        self._name, self._placed, self._operators = name, 0, 0
         self._deadline = time.thread_time() + MAX_PROCESSOR_SECONDS
 
     def spend(self, operator: bytes, *_: Any) -> None:
         self._placed += operator == b"Do"
-        if self._placed > MAX_PLACED_OBJECTS or time.thread_time() > self._deadline:
-            raise InvalidInputError(
-                "is too intricate to read: import the original document", place=self._name
-            )
+        self._operators += 1
+        is_spent = self._placed > MAX_PLACED_OBJECTS or self._operators > MAX_OPERATORS
+        if is_spent or time.thread_time() > self._deadline:
+            raise InvalidInputError(_TOO_INTRICATE, place=self._name)
 
 
 def pdf_to_markdown(name: str, content: bytes) -> str:
@@ -56,6 +59,8 @@ def pdf_to_markdown(name: str, content: bytes) -> str:
         raise
     except (FileNotDecryptedError, DependencyError):
         raise InvalidInputError("is encrypted: save a copy with no password", place=name) from None
+    except LimitReachedError:
+        raise InvalidInputError(_TOO_INTRICATE, place=name) from None
     except Exception as error:  # pypdf raises built-in errors of many kinds for a damaged file.
         raise InvalidInputError("is damaged, or is not a PDF", place=name) from error
     pages = _without_running_lines(pages)
@@ -67,7 +72,7 @@ def pdf_to_markdown(name: str, content: bytes) -> str:
 
 def _read_pages(name: str, content: bytes) -> list[list[Line]]:
     reader = PdfReader(io.BytesIO(content))
-    if len(reader.pages) > MAX_PAGES:
+    if _declared_pages(reader) > MAX_PAGES or len(reader.pages) > MAX_PAGES:
         raise InvalidInputError(f"has more than {MAX_PAGES} pages", place=name)
     markup_bytes = 0
     for page in reader.pages:
@@ -81,6 +86,13 @@ def _read_pages(name: str, content: bytes) -> list[list[Line]]:
         characters += sum(len(line.text) for line in pages[-1])
         check_length(name, characters)
     return pages
+
+
+def _declared_pages(reader: PdfReader) -> int:
+    """What the file says of itself, since counting its pages means reading each."""
+    tree = reader.root_object["/Pages"]
+    count = tree.get("/Count") if isinstance(tree, dict) else None
+    return count if isinstance(count, int) else 0
 
 
 def _lines(page: PageObject, budget: _Budget) -> list[Line]:

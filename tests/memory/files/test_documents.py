@@ -1,5 +1,7 @@
+import io
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -151,17 +153,28 @@ def test_it_finds_the_headings_and_paragraphs_of_a_pdf_and_drops_its_footers():
     )
 
 
+def with_parts(count):
+    file = io.BytesIO(docx(paragraph(SENTENCE)))
+    with zipfile.ZipFile(file, "a") as archive:
+        for number in range(count):
+            archive.writestr(str(number), "")
+    return file.getvalue()
+
+
 REFUSED = [
     ("scan.pdf", lambda: pdf("", "2"), "run OCR"),
     ("locked.pdf", lambda: pdf(SENTENCE, password="open"), "is encrypted"),
     ("cut.pdf", lambda: pdf(SENTENCE)[:200], "is damaged"),
     ("long.pdf", lambda: pdf(*[""] * (MAX_PAGES + 1)), "more than 500 pages"),
+    ("declared.pdf", lambda: pdf(SENTENCE).replace(b"/Count 1", b"/Count 501"), "more than 500 pages"),
     ("cut.docx", lambda: docx(paragraph(SENTENCE))[:60], "is damaged"),
     ("broken.docx", lambda: docx("<w:p>"), "is damaged"),
     ("locked.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(100), "password-protected"),
     ("bomb.docx", lambda: docx(" " * documents.MAX_MARKUP_BYTES), "unpacks to more than"),
     ("busy.docx", lambda: docx("<w:r/>" * documents.MAX_DOCX_TAGS), "100,000 tags"),
     ("blank.docx", lambda: docx("<w:p/>" * (documents.MAX_DOCX_PARAGRAPHS + 1)), "20,000 paragraphs"),
+    ("runs.docx", lambda: docx("<w:r/>" * (documents.MAX_DOCX_RUNS + 1)), "20,000 runs of text"),
+    ("parts.docx", lambda: with_parts(documents.MAX_DOCX_PARTS), "2,000 parts"),
     (
         "wide.docx",
         lambda: docx("<w:p" + ' a=""' * documents.MAX_DOCX_ATTRIBUTES + "/>"),
@@ -177,6 +190,7 @@ REFUSED = [
     ("deep.docx", lambda: docx("<w:ins>" * 2_000 + "</w:ins>" * 2_000), "nested too deeply"),
     ("deep.html", lambda: b"<div>" * 5_000, "nested more than 100 levels"),
     ("busy.html", lambda: b"<br>" * (html.MAX_TAGS + 1), "200,000 tags"),
+    ("elements.html", lambda: b"<br>" * (html.MAX_ELEMENTS + 1), "40,000 elements"),
     ("long.html", lambda: b"<p>" + b"a" * 1_000_001, "1,000,000 characters"),
     ("comments.html", lambda: b"<!--a>" * 50_000, "is damaged"),
     ("bomb.pdf", lambda: pdf(" " * documents.MAX_MARKUP_BYTES), "unpacks to more than"),
@@ -189,6 +203,7 @@ REFUSED = [
     ("latin.txt", lambda: "Café".encode("cp1252"), "--encoding"),
     ("empty.md", lambda: b"", "is empty"),
     ("long.md", lambda: b"a" * (documents.MAX_DOCUMENT_CHARACTERS + 1), "1,000,000 characters"),
+    ("lines.md", lambda: b"a\n" * (documents.MAX_DOCUMENT_LINES + 1), "40,000 lines of text"),
     ("huge.md", lambda: bytes(documents.MAX_DOCUMENT_BYTES + 1), "limit of 25 MB"),
 ]
 
@@ -197,6 +212,27 @@ REFUSED = [
 def test_it_refuses_with_the_name_and_the_cause(name, make, cause):
     with pytest.raises(InvalidInputError, match=f"^{name}.*{cause}"):
         document_text(name, make())
+
+
+def test_it_counts_no_blank_line_towards_the_limit():
+    assert document_text("a.md", b"a\n\n" * documents.MAX_DOCUMENT_LINES).startswith("a\n\na")
+
+
+def test_it_counts_a_pdfs_operators_over_all_its_pages(monkeypatch):
+    monkeypatch.setattr("memory.files.pdf.MAX_OPERATORS", 8)
+
+    assert SENTENCE in document_text("a.pdf", pdf(SENTENCE))
+    with pytest.raises(InvalidInputError, match="is too intricate"):
+        document_text("a.pdf", pdf(SENTENCE, SENTENCE))
+
+
+def test_it_does_not_call_a_pdf_damaged_for_reaching_a_limit_of_the_library():
+    with pytest.raises(InvalidInputError, match="is too intricate"):
+        document_text("a.pdf", pdf("a) Tj " + "q Q " * 1_000_000 + "(b"))
+
+
+def test_it_keeps_the_spacing_of_what_is_inside_preformatted_text():
+    assert "a\n\n\n\n  b" in from_html("<pre><code><span>a\n\n</span><span>\n\n  b</span></code></pre>")
 
 
 def test_it_loads_no_heavy_library_until_one_is_needed():
