@@ -6,12 +6,24 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from memory.reader.structure import markup, sections, times
 
 UNMARKED_LEVEL = 7
 LEAD_CHARACTERS = 160
+# A heading, paragraph or table cell is three tokens. A long postmortem has a few thousand.
+MAX_TOKENS = 150_000
+
+
+def _skip_the_rest(state: StateBlock, start_line: int, end_line: int, silent: bool) -> bool:
+    """A parser's rule that leaves what follows as plain lines, since a few characters can make many tokens."""
+    is_spent = len(state.tokens) > MAX_TOKENS
+    if is_spent and not silent:
+        state.line = end_line
+    return is_spent
+
 
 # An indented line is far more often wrapped prose than code, and HTML blocks hold prose too.
 _PARSER = (
@@ -20,6 +32,8 @@ _PARSER = (
     .disable(["inline", "text_join", "code", "html_block", "reference"])
     .use(front_matter_plugin)
 )
+# The rules that can end a quotation are also asked at each row of a table.
+_PARSER.block.ruler.before("table", "skip_the_rest", _skip_the_rest, {"alt": ["blockquote"]})
 _BULLET = re.compile(
     r" *+(?:(?:[-–*+•◦▪●‣·]|\d{1,3}[.)]|#{1,6}|={2,6}) ++){0,8}+(?P<box>\\?\[[ xX]\\?\] |[☐☑☒] )?"
 )

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from causalops.lib.errors import InvalidInputError
 from memory.reader import read_postmortem
+from memory.reader.structure import blocks
 
 DOCS = sorted((Path(__file__).parent / "corpus" / "docs").iterdir())
 STORY = (
@@ -108,6 +109,21 @@ def test_it_stays_within_the_records_limits():
 )
 def test_it_reads_past_a_long_run_of_anything(filler):
     text = f"# Outage\n\n## Summary\n\n{STORY}\n\n## Impact\n\n{filler * (20_000 // len(filler))}x"
+    assert [action for action, _, _ in attempts_of(text)] == ["restart", "rollback"]
+
+
+@pytest.mark.parametrize(
+    "filler",
+    ["word\n\n" * 50, "- - word\n" * 50, "> # word\n" * 50, "|a|b|\n|-|-|\n" + "|word|word|\n" * 50],
+    ids=["paragraphs", "lists", "quotation", "table"],
+)
+def test_it_reads_what_follows_too_much_markup_as_plain_lines(monkeypatch, filler):
+    monkeypatch.setattr(blocks, "MAX_TOKENS", 30)
+    text = f"# Outage\n\n{filler}\n## Afterwards\n\n{STORY}"
+    found = blocks.split(text, text)
+
+    assert [text[one.start : one.end] for one in found if one.level == 2] == []
+    assert sum(text[one.start : one.end].count("word") for one in found) == filler.count("word")
     assert [action for action, _, _ in attempts_of(text)] == ["restart", "rollback"]
 
 
