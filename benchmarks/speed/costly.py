@@ -19,7 +19,7 @@ from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from benchmarks.speed.server import MANAGE
-from memory.files import documents, html, json_history, pdf, table
+from memory.files import documents, html, json_history, pdf, rows, table
 from memory.files.text import MAX_DOCUMENT_CHARACTERS, MAX_MARKUP_BYTES, MEGABYTE
 
 CAP_MEGABYTES = 1_500
@@ -33,7 +33,8 @@ OPENING = (
     "# Postmortem: checkout outage\n\n## Root cause\n\nA bad deploy. We rolled back, which fixed it.\n\n"
 )
 JIRA_HEADER = "Issue key,Summary,Issue id\n"
-TAGS, PARAGRAPHS = html.MAX_TAGS - ROOM, documents.MAX_DOCX_PARAGRAPHS - ROOM
+TAGS = html.MAX_ELEMENTS - ROOM
+PARAGRAPHS, RUNS = documents.MAX_DOCX_PARAGRAPHS - ROOM, documents.MAX_DOCX_RUNS - ROOM
 
 
 def filled(piece: str, size: int = HISTORY_BYTES) -> str:
@@ -41,7 +42,8 @@ def filled(piece: str, size: int = HISTORY_BYTES) -> str:
 
 
 def markdown(piece: str) -> str:
-    return OPENING + filled(piece, MAX_DOCUMENT_CHARACTERS - 2 * ROOM)
+    most_by_lines = (documents.MAX_DOCUMENT_LINES - ROOM) // len(piece.strip().splitlines())
+    return OPENING + piece * min(most_by_lines, (MAX_DOCUMENT_CHARACTERS - 2 * ROOM) // len(piece))
 
 
 def tag(attributes: int) -> str:
@@ -65,9 +67,9 @@ def word(body: str, other_parts: int = 0) -> bytes:
     return zipped([("word/document.xml", document), *((str(number), "") for number in range(other_parts))])
 
 
-def word_table(rows: int, cells: int) -> bytes:
+def word_table(row_count: int, cells: int) -> bytes:
     cell = "<w:tc><w:p><w:r><w:t>x</w:t></w:r></w:p></w:tc>"
-    return word(f"<w:tbl>{f'<w:tr>{cell * cells}</w:tr>' * rows}</w:tbl>")
+    return word(f"<w:tbl>{f'<w:tr>{cell * cells}</w:tr>' * row_count}</w:tbl>")
 
 
 def pages(count: int, drawing: str = "") -> bytes:
@@ -107,10 +109,16 @@ FILES: dict[str, Callable[[], str | bytes]] = {
     "columns-inside.csv": lambda: (
         "title"
         + "".join(f",metrics.m{number}" for number in range(table.MAX_COLUMNS - 1))
-        + "".join(f"\nx{number}" for number in range(20_000))
+        + "".join(f"\nx{number}" for number in range(table.MAX_CELLS // table.MAX_COLUMNS - 1))
+    ),
+    "cells-inside.csv": lambda: (
+        "title" + ",other" * 499 + ("\nx" + ",ab" * 99 + "," * 400) * (table.MAX_FILLED_CELLS // 100 - ROOM)
     ),
     "empty-rows.csv": lambda: "title,action\n" + filled(",\n"),
     "tiny-rows.csv": lambda: "title,action\n" + filled("x,y\n"),
+    "tiny-rows-inside.csv": lambda: (
+        "title" + "".join(f"\nx{number}" for number in range(rows.MAX_ROWS - ROOM))
+    ),
     "jira-empty-rows.csv": lambda: JIRA_HEADER + filled(",\n"),
     "jira-bad-rows.csv": lambda: JIRA_HEADER + filled("x\n"),
     "jira-columns.csv": lambda: JIRA_HEADER + filled("ab,"),
@@ -125,21 +133,26 @@ FILES: dict[str, Callable[[], str | bytes]] = {
     "nesting-inside.html": lambda: "<div>" * (html.MAX_DEPTH - 2) + "<p>x" * (TAGS - ROOM),
     "paragraphs.docx": lambda: word(filled("<w:p/>", 9 * MEGABYTE)),
     "paragraphs-inside.docx": lambda: word("<w:p/>" * PARAGRAPHS),
-    "runs-inside.docx": lambda: word(f"<w:p>{'<w:r/>' * (documents.MAX_DOCX_TAGS - ROOM)}</w:p>"),
+    "runs-inside.docx": lambda: word(f"<w:p>{'<w:r/>' * RUNS}</w:p>"),
     "bold-runs-inside.docx": lambda: word(
-        f"<w:p>{'<w:r><w:rPr><w:b/></w:rPr><w:t>x</w:t></w:r>' * (documents.MAX_DOCX_TAGS // 4 - ROOM)}</w:p>"
+        f"<w:p>{'<w:r><w:rPr><w:b/></w:rPr><w:t>x</w:t></w:r>' * RUNS}</w:p>"
+    ),
+    "tags-inside.docx": lambda: word(
+        "<w:p><w:r><w:t>x</w:t><w:tab/><w:tab/></w:r></w:p>" * min(PARAGRAPHS, RUNS)
     ),
     "table-inside.docx": lambda: word_table(PARAGRAPHS // 21, 10),
     "parts.docx": lambda: word("<w:p/>", 200_000),
     "empty-pages.pdf": lambda: pages(50_000),
     "empty-pages-inside.pdf": lambda: pages(pdf.MAX_PAGES),
+    "drawings-inside.pdf": lambda: pages(100, filled("q Q ", MAX_MARKUP_BYTES // 100 - ROOM)),
     "drawing-inside.pdf": lambda: pages(1, filled("q Q ", MAX_MARKUP_BYTES - ROOM)),
+    "headings.md": lambda: filled("# x\n", MAX_DOCUMENT_CHARACTERS),
     "headings-inside.md": lambda: markdown("# x\n"),
     "paragraphs-inside.md": lambda: markdown("x\n\n"),
     "list-levels-inside.md": lambda: markdown("- " * 15 + "x\n"),
     "indented-lists-inside.md": lambda: markdown("".join("  " * level + "- x\n" for level in range(50))),
     "cells-inside.md": lambda: markdown("|x" * 100 + "\n" + "|-" * 100 + "\n" + "|x\n" * 600 + "\n"),
-    "sentences-inside.md": lambda: markdown("We ran it. "),
+    "sentences-inside.md": lambda: OPENING + filled("We ran it. ", MAX_DOCUMENT_CHARACTERS - 2 * ROOM),
     "members.zip": lambda: empty_members(250_000, ".md"),
     "members-inside.zip": lambda: empty_members(200_000, ".md"),
     "history-members-inside.zip": lambda: empty_members(200_000, ".csv"),
@@ -184,7 +197,7 @@ def _message(lines: Iterable[str], name: str) -> str:
     """The last line about the file, or else the last of all."""
     last = named = ""
     for last in filter(None, map(str.strip, lines)):
-        named = last.partition(name)[2].lstrip(":, ") or named
+        named = last.partition(name)[2].lstrip("):, ") or named
     return last if last.endswith("MemoryError") else named or last
 
 
