@@ -113,6 +113,7 @@ def _keyed(
 ) -> Iterator[tuple[_Told, str]]:
     first_seen: dict[str, tuple[str, RecordData]] = {}
     lookalikes: Counter[str] = Counter()
+    generated: set[str] = set()
     for place, record in records:
         spare_key = ""
         if "key" not in record:
@@ -120,7 +121,11 @@ def _keyed(
             identity = digest([record.get("service"), record.get("started_at") or record["title"]])
             lookalikes[identity] += 1
             spare_key = f"H-{digest([record, lookalikes[identity]])[:10]}"
-            record["key"] = f"H-{digest([identity, lookalikes[identity]])[:10]}"
+            made = digest([identity, lookalikes[identity]])
+            # In one of 200 files of 100,000 records, two short keys are the same by chance.
+            is_taken = f"H-{made[:10]}" in generated
+            record["key"] = f"H-{made[: 16 if is_taken else 10]}"
+            generated.add(record["key"])
         first_place, first = first_seen.setdefault(record["key"], (place, record))
         if first is record:
             content = digest(record)

@@ -32,7 +32,7 @@ class Analysis(Public):
     memory_revision = models.PositiveBigIntegerField()
     fitted_model = models.ForeignKey(FittedModel, models.RESTRICT, null=True, related_name="+")
     engine_version = models.CharField(max_length=40)
-    case = models.JSONField()
+    case = CompressedJSONField()
     own_context = CompressedJSONField()
     shared_context = models.ForeignKey(SharedContext, models.RESTRICT, null=True, related_name="+")
 

@@ -8,7 +8,7 @@ from incidents.models.incidents import Incident
 from incidents.records import visible_incidents
 from memory.models.store import Memory
 from memory.store.revisions import head_revision
-from tests.support import branch, command, leak
+from tests.support import branch, command, leak, load
 
 
 def exported(*arguments):
@@ -220,3 +220,13 @@ def test_it_says_what_an_import_left_as_it_was(write):
 
     assert "1 no longer in the file" in command("import", write(leak("A")))
     assert "trust stays 1" in command("import", write(leak("A")), "--trust", "0.6")
+
+
+def test_two_records_whose_made_up_keys_collide_are_both_kept(actor):
+    records = [{"title": "Outage 1222709"}, {"title": "Outage 1530589"}]
+
+    first, second = (record["key"] for record in load(actor, records).new)
+
+    assert second != first
+    assert second.startswith(first)
+    assert load(actor, records).unchanged == 2
