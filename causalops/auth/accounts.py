@@ -9,7 +9,6 @@ from typing import Any
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from causalops.auth.permissions import outranks
@@ -102,17 +101,14 @@ def revoke_token(token: Token) -> None:
     Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now())
 
 
-def _live_tokens(digest: str, now: datetime) -> QuerySet[Token]:
-    return Token.objects.select_related("workspace", "membership__user").filter(
-        Q(expires_at=None) | Q(expires_at__gt=now),
-        digest=digest,
-        revoked_at=None,
-        membership__user__is_active=True,
-    )
-
-
 def live_token(secret: str) -> Token | None:
-    return _live_tokens(secret_digest(secret), timezone.now()).first()
+    # Every request begins here, and a longer query takes longer to build than to run.
+    found = Token.objects.select_related("workspace", "membership__user").filter(digest=secret_digest(secret))
+    for token in found:
+        has_expired = token.expires_at and token.expires_at <= timezone.now()
+        if token.membership.user.is_active and not (token.revoked_at or has_expired):
+            return token
+    return None
 
 
 def token_role(token: Token) -> str:

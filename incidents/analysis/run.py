@@ -1,5 +1,7 @@
 """Making an analysis: read memory, recall, ask the engine, and store the advice with its inputs."""
 
+import threading
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 from uuid import UUID, uuid4
@@ -8,7 +10,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from causalops import engine
-from causalops.auth.permissions import Actor
+from causalops.auth.permissions import Actor, system
 from causalops.engine.inference.testimony import keys_named_in
 from causalops.engine.values import Case, Context, Recall
 from causalops.lib.serialization import to_data
@@ -39,6 +41,8 @@ from memory.store.state import State
 
 ANALYSIS_STORED = "analysis.stored"
 _SHARED = ("rules", "dependencies", "actions")
+# For analyses that nobody asked for. Threads share one interpreter, so together they would only slow people's own.
+_one_at_a_time = threading.Lock()
 
 
 def analyze_case(
@@ -77,7 +81,8 @@ def analyze_case(
     )
     local = Inputs(case, snapshot.history, load_model(fitted.pk) if fitted else None, context)
     inputs = hindsight.added_to(local, snapshot)
-    advice = inputs.advice()
+    with _one_at_a_time if actor == system(workspace) else nullcontext():
+        advice = inputs.advice()
     if (
         incident
         and mode == Analysis.Mode.ON

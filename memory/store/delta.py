@@ -2,9 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
+
+from more_itertools import chunked
 
 from memory.models.store import Memory
 from memory.store.state import State
+
+BATCH_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,14 @@ def difference(old: State, new: State) -> Difference:
     versions = Memory.objects.filter(subject__in=touched.values("subject"), write__workspace=new.workspace)
     changed = list(versions.values_list("pk", "form", "incident_key"))
     source_records |= {key: [] for _, form, key in changed if form == Memory.Form.CASE}
-    keys = touched.filter(form=Memory.Form.CASE).values("incident_key")
-    cases = new.live().filter(incident_key__in=keys, form=Memory.Form.CASE)
-    for key, pk in cases.values_list("incident_key", "pk") if source_records else ():
-        source_records[key].append(pk)
-    still_live = new.live().filter(subject__in=touched.values("subject")).values_list("pk", flat=True)
+    for keys in chunked(list(source_records), BATCH_ROWS):
+        cases = new.live().filter(incident_key__in=keys, form=Memory.Form.CASE)
+        for key, pk in cases.values_list("incident_key", "pk"):
+            source_records[key].append(pk)
+    still_live = set(chain.from_iterable(source_records.values()))
+    for others in chunked((pk for pk, form, _ in changed if form != Memory.Form.CASE), BATCH_ROWS):
+        still_live.update(new.live().filter(pk__in=others).values_list("pk", flat=True))
+    ids = sorted(pk for pk, _, _ in changed)
     return Difference(
-        [pk for pk, _, _ in changed],
-        list(still_live) if changed else [],
-        source_records,
-        has_marks=new.marked_since(old).exists(),
+        ids, [pk for pk in ids if pk in still_live], source_records, has_marks=new.marked_since(old).exists()
     )

@@ -1,6 +1,7 @@
 """Which of the model's mechanisms this incident is, if any."""
 
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,9 +59,20 @@ def members(history: History, shares: NDArray[np.uint8], most: int = MAX_MEMBERS
     return list(zip(history.at(rows), (shares[rows] / 255).tolist(), strict=True))
 
 
+# Memory changes far less often than it is asked. Weak, so that a history can be forgotten.
+_latest_rates: WeakKeyDictionary[History, tuple[str, NDArray[np.uint8], Floats]] = WeakKeyDictionary()
+
+
+def _shares_and_rates(history: History, model: Model) -> tuple[NDArray[np.uint8], Floats]:
+    known = _latest_rates.get(history)
+    if known is None or known[0] != model.fingerprint:
+        shares = membership(history, model)
+        known = _latest_rates[history] = model.fingerprint, shares, _current_rates(history, shares)
+    return known[1:]
+
+
 def diagnose(query: Query, history: History, model: Model) -> Diagnosis:
-    shares = membership(history, model)
-    prior = _current_rates(history, shares)
+    shares, prior = _shares_and_rates(history, model)
     if not prior.any():
         return Diagnosis(np.append(np.full(len(prior), -np.inf), 0.0), shares, _fullness(query, model))
     known, new = _log_likelihoods(query, model, prior)

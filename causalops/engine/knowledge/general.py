@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -167,10 +168,29 @@ def blended(mixed: Floats, log_odds: Floats, weights: Named) -> Floats:
 
 
 def _tables(incident: Profile, actions: Sequence[str], known: Circumstances) -> tuple[Floats, Floats]:
-    column = {action: index for index, action in enumerate(actions)}
+    tables, harms = map(np.copy, _tables_before_checks(tuple(actions), frozenset(known.items())))
+    answered = dict.fromkeys(incident.tags, True) | dict.fromkeys(incident.absent, False)
+    for row, finding, favoured in _deciding_checks() if answered else ():
+        if (answer := answered.get(finding)) is not None:
+            cell = row, actions.index(favoured), SUCCESS
+            tables[cell] = FAVOURED_CHANCE if answer else tables[cell] * UNCONFIRMED_SHARE
+    tables[harms > 0] = HARMFUL
+    return tables, harms
+
+
+@cache
+def _deciding_checks() -> list[tuple[int, str, str]]:
+    checks = ((row, check) for row, fault in enumerate(faults()) for check in fault.checks)
+    return [(row, terms.term(check.finding), check.favours) for row, check in checks if check.favours]
+
+
+@lru_cache(maxsize=64)
+def _tables_before_checks(
+    actions: tuple[str, ...], facts: frozenset[tuple[str, bool]]
+) -> tuple[Floats, Floats]:
+    column, known = {action: index for index, action in enumerate(actions)}, dict(facts)
     tables = np.tile(UNLISTED, (len(faults()), len(actions), 1))
     harms = np.zeros(tables.shape[:2])
-    answered = dict.fromkeys(incident.tags, True) | dict.fromkeys(incident.absent, False)
     for row, fault in enumerate(faults()):
         for remedy in fault.remedies:
             suits = known.get(remedy.when) if remedy.when else True
@@ -178,14 +198,10 @@ def _tables(incident: Profile, actions: Sequence[str], known: Circumstances) -> 
             share = UNSUITED_SHARE if suits is False or known.get(remedy.not_when) else share
             for outcome, chance in enumerate(CHANCES[remedy.works]):
                 tables[row, column[remedy.action], outcome] = chance * share
-        for check in fault.checks if answered else ():
-            if check.favours and (answer := answered.get(terms.term(check.finding))) is not None:
-                cell = row, column[check.favours], SUCCESS
-                tables[cell] = FAVOURED_CHANCE if answer else tables[cell] * UNCONFIRMED_SHARE
         for reflex in fault.harmful:
             needed = [remedy.when for remedy in fault.remedies if remedy.action == reflex.action]
             if not any(known.get(name) for name in (reflex.unless, *needed)):
-                tables[row, column[reflex.action]], harms[row, column[reflex.action]] = HARMFUL, 1
+                harms[row, column[reflex.action]] = 1
     return tables, harms
 
 
