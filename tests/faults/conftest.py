@@ -35,8 +35,14 @@ class Cluster(Installation):
 
     def analyses_made_unasked(self, key):
         """A worker makes one for each new incident."""
-        made = "SELECT 1 FROM incidents_analysis WHERE \"case\"->>'key' = %s AND requested_by = 'CausalOps'"
-        return len(self.sql(made, key))
+        made = "SELECT 1 FROM incidents_analysis WHERE incident_id = %s AND requested_by = 'CausalOps'"
+        return len(self.sql(made, self.incident_id(key)))
+
+    def incident_id(self, key):
+        return self.sql("SELECT id FROM incidents_incident WHERE key = %s", key)[0][0]
+
+    def storing_analysis_of(self, key):
+        return "INSERT ON incidents_analysis", f"NEW.incident_id = {self.incident_id(key)}"
 
     def end_leases(self):
         """In place of waiting the minute."""

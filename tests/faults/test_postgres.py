@@ -16,7 +16,7 @@ def test_it_says_so_while_the_database_is_away_and_recovers_by_itself(cluster):
     api.post("/api/incidents", json=leak("NOW")).raise_for_status()
 
     with Responder(api) as responder:
-        with cluster.pausing("INSERT ON incidents_analysis", "NEW.\"case\"->>'key' = 'NOW'") as until_held:
+        with cluster.pausing(*cluster.storing_analysis_of("NOW")) as until_held:
             worker = cluster.worker()
             until_held()
             responder.wait_for_more()

@@ -9,7 +9,6 @@ pytestmark = pytest.mark.outside
 
 IS_THE_JOB = "OLD.name = 'incidents.refresh' AND OLD.arguments->>'key' = 'NOW'"
 THE_JOB = "SELECT state, tries FROM causalops_job WHERE " + IS_THE_JOB.replace("OLD.", "")
-STORING = ("INSERT ON incidents_analysis", "NEW.\"case\"->>'key' = 'NOW'")
 SETTLING = ("DELETE ON causalops_job", IS_THE_JOB)
 
 
@@ -19,7 +18,7 @@ def test_it_does_a_job_once_though_its_workers_are_killed(cluster):
 
     with Responder(api) as responder:
         # First before the job's work is committed, and then after it.
-        for tries, (moment, made) in enumerate([(STORING, 0), (SETTLING, 1)], 1):
+        for tries, (moment, made) in enumerate([(cluster.storing_analysis_of("NOW"), 0), (SETTLING, 1)], 1):
             with cluster.pausing(*moment) as until_held:
                 worker = cluster.worker()
                 until_held()
@@ -41,7 +40,8 @@ def test_it_shows_a_job_that_keeps_failing_and_does_the_others(cluster):
     api = cluster.api()
     for key in ("BROKEN", "NOW"):
         api.post("/api/incidents", json=leak(key)).raise_for_status()
-    cluster.sql("ALTER TABLE incidents_analysis ADD CONSTRAINT fault CHECK (\"case\"->>'key' <> 'BROKEN')")
+    broken = cluster.incident_id("BROKEN")
+    cluster.sql(f"ALTER TABLE incidents_analysis ADD CONSTRAINT fault CHECK (incident_id <> {broken})")
     cluster.worker()
 
     def is_set_aside():
