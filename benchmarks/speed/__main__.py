@@ -20,7 +20,6 @@ from benchmarks.speed.trial import Trial, spread
 ANALYSES = 100
 SCANS = 10
 PROCESSES = 4
-JOBS_SECONDS = 5
 PAGE_VIEWS = 20
 PAGES = (
     *(
@@ -59,11 +58,9 @@ def measure(options: Namespace, folder: Path) -> Iterator[tuple[str, str]]:
         analyses = [trial.analyze() for _ in range(ANALYSES)]
         yield "Analysis", f"{spread(analyses)}, a scan ÷ {scan / np.median(analyses):.1f}"
         yield "Right after an outcome", spread([trial.analyze(after_outcome=True) for _ in range(ANALYSES)])
-        time.sleep(JOBS_SECONDS)
         stored = home.database_bytes()
         for _ in range(ANALYSES):
             trial.page()
-        time.sleep(JOBS_SECONDS)
         stored = home.database_bytes() - stored
         yield (
             "Stored for an alert's incident",

@@ -18,6 +18,7 @@ import psycopg
 from benchmarks.engine.records import Record
 
 MANAGE = Path(__file__).parents[2] / "manage.py"
+JOBS_SECONDS = 5
 
 
 def seconds_for(work: Callable[[], object]) -> float:
@@ -74,13 +75,21 @@ class Home:
         self._python("-m", "benchmarks.speed.inside", "copy_vectors", self._workspace[1])
 
     def database_bytes(self) -> int:
-        if url := os.environ.get("DATABASE_URL"):
-            with psycopg.connect(url) as postgres:
-                return int(next(postgres.execute("SELECT pg_database_size(current_database())"))[0])
-        used = """SELECT (page_count - freelist_count) * page_size
+        """Once no job is running, so that what an earlier step set off is not put down to a later one."""
+        time.sleep(JOBS_SECONDS)
+        while self._number("SELECT count(*) FROM causalops_job WHERE state = 'running'"):
+            time.sleep(JOBS_SECONDS)
+        if os.environ.get("DATABASE_URL"):
+            return self._number("SELECT pg_database_size(current_database())")
+        return self._number(
+            """SELECT (page_count - freelist_count) * page_size
             FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
-        with closing(sqlite3.connect(self._folder / "home" / "causalops.sqlite3")) as sqlite:
-            return int(sqlite.execute(used).fetchone()[0])
+        )
+
+    def _number(self, query: str) -> int:
+        url, file = os.environ.get("DATABASE_URL"), self._folder / "home" / "causalops.sqlite3"
+        with closing(psycopg.connect(url) if url else sqlite3.connect(file)) as database:
+            return int(next(database.execute(query))[0])
 
     def _python(self, *arguments: str) -> str:
         command = [sys.executable, *arguments]
