@@ -27,10 +27,11 @@ def main() -> None:
         home, page = Home(Path(folder), "documents", options.checkout), Path(folder, "page.txt")
         home.run("verify")
         page.write_text("Requests are timing out since the deploy, and the database is at its limit.")
-        with _timed(f"import of {len(documents)}"):
-            for line, seconds in home.lines_with_seconds("import", *map(str, documents)):
-                if line.startswith(documents[-1].name):
-                    print(f"{'found by keyword':<20}{seconds:.1f} s of processor time")
+        with _timed("the whole import"):
+            # A version may refuse some documents, and then exits with an error.
+            lines = home.lines_with_seconds("import", *map(str, documents))
+            stored = [seconds for line, seconds in lines if ": 1 new" in line]
+            print(f"{f'{len(stored)} by keyword':<20}{stored[-1]:.1f} s of processor time")
         for name, arguments in {
             "import of one": ("import", str(last)),
             "analyze": ("analyze", str(page)),

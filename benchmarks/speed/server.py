@@ -50,11 +50,16 @@ def processor_seconds(process_id: int) -> float:
 
 
 class Home:
-    """`checkout` is the version of the product to run, so that two can be measured alike."""
+    """`checkout` is the version of the product to run, so that two can be measured alike.
+
+    Another version needs its own packages, so run `make install` there first.
+    """
 
     def __init__(self, folder: Path, workspace: str, checkout: Path = MANAGE.parent) -> None:
         self._folder, self._workspace = folder, ["--workspace", workspace]
         self._manage = checkout.resolve() / MANAGE.name
+        is_this_one = self._manage == MANAGE.resolve()
+        self._interpreter = sys.executable if is_this_one else str(self._manage.parent / ".venv/bin/python")
         self._environment = {
             **os.environ,
             "CAUSALOPS_HOME": str(folder / "home"),
@@ -66,7 +71,7 @@ class Home:
 
     def lines_with_seconds(self, *arguments: str) -> Iterator[tuple[str, float]]:
         """Each line that a command prints, with the processor time that it had used by then."""
-        command = [sys.executable, "-u", str(self._manage), *arguments, *self._workspace]
+        command = [self._interpreter, "-u", str(self._manage), *arguments, *self._workspace]
         with subprocess.Popen(command, env=self._environment, stdout=subprocess.PIPE, text=True) as process:
             for line in process.stdout or ():
                 yield line, processor_seconds(process.pid)
@@ -92,7 +97,7 @@ class Home:
             return int(next(database.execute(query))[0])
 
     def _python(self, *arguments: str) -> str:
-        command = [sys.executable, *arguments]
+        command = [self._interpreter, *arguments]
         return subprocess.check_output(command, env=self._environment, cwd=self._manage.parent, text=True)
 
     def load(self, history: list[Record], name: str = "history.jsonl") -> float:
@@ -104,7 +109,7 @@ class Home:
 
     @contextmanager
     def working(self) -> Iterator[int]:
-        command = [sys.executable, str(self._manage), "worker"]
+        command = [self._interpreter, str(self._manage), "worker"]
         with subprocess.Popen(command, env=self._environment, stdout=subprocess.DEVNULL) as process:
             try:
                 yield process.pid
@@ -116,7 +121,7 @@ class Home:
         headers = {
             "Authorization": f"Bearer {self.run('token', '--user', 'bench', '--role', 'admin').strip()}"
         }
-        command = [sys.executable, str(self._manage), "up", "--port", "0", *options, *self._workspace]
+        command = [self._interpreter, str(self._manage), "up", "--port", "0", *options, *self._workspace]
         started = time.perf_counter()
         with subprocess.Popen(command, env=self._environment, stdout=subprocess.PIPE, text=True) as process:
             try:
