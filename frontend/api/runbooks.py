@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 from causalops.auth.permissions import Ability, Actor
 from causalops.lib.validation import NotBlank, Shape
 from frontend.api.base import PAGING, Endpoint, each, operation, page_of
-from memory.runbooks.library import live_runbooks, runbook_data
+from memory.runbooks.library import runbook_data
+from memory.runbooks.recall import live_runbooks
 from memory.runbooks.uploads import MAX_FILES, upload_runbooks
 from memory.store.state import State
 

@@ -10,7 +10,8 @@ from causalops.lib.errors import InvalidInputError
 from frontend.web.forms import form_page
 from frontend.web.page import page
 from frontend.web.pagination import paged
-from memory.runbooks.library import live_runbooks, runbook_data
+from memory.runbooks.library import runbook_data
+from memory.runbooks.recall import live_runbooks
 from memory.runbooks.uploads import upload_runbooks
 from memory.store.state import State
 

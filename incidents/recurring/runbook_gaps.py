@@ -10,8 +10,7 @@ from incidents.records import find_incident, incident_case
 from incidents.recurring.summary import Data, tally
 from memory.recall.snapshot import current_snapshot
 from memory.record_data import RecordData
-from memory.runbooks.library import live_runbooks
-from memory.runbooks.recall import matching_runbooks
+from memory.runbooks.recall import live_runbooks, matching_runbooks
 from memory.store.state import State
 
 MAX_FAULTS = 30

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import QuerySet
-
 from causalops.auth.permissions import Ability, Actor
 from causalops.engine.values import Runbook
 from causalops.lib.digests import digest
@@ -15,6 +13,7 @@ from causalops.workspaces import locked
 from memory.browse.serializers import Data, version_data
 from memory.models.store import Channel, Memory, Write
 from memory.runbooks.reader import ReadRunbook, read_runbooks
+from memory.runbooks.recall import live_runbooks
 from memory.screening.quarantine import screen
 from memory.store.derived import withdrawal
 from memory.store.revisions import Origin, subject_of, writing
@@ -50,11 +49,6 @@ def import_runbooks(
         with writing(actor, origin, "import") as write:
             Write.objects.filter(pk=write.pk).update(content_digest=content_digest)
             return _store(write, readings, {memory.subject: memory for memory in own}, actor)
-
-
-def live_runbooks(state: State) -> QuerySet[Memory]:
-    runbooks = state.live().filter(workspace=state.workspace, form=Memory.Form.RUNBOOK)
-    return runbooks.select_related("write__source").order_by("text", "pk")
 
 
 def runbook_data(memory: Memory) -> Data:

@@ -1,14 +1,22 @@
-"""The runbooks that fit an incident."""
+"""The runbooks that stand, and those that fit an incident."""
 
 from functools import lru_cache
 
+from django.db.models import QuerySet
 from django.dispatch import receiver
 
 from causalops.engine.values import Case, Runbook
+from memory.models.store import Memory
 from memory.recall import embedding
 from memory.recall.snapshot import Snapshot
 from memory.runbooks.matcher import RunbookIndex, text_vector
 from memory.store.caches import MAX_CACHED_WORKSPACES, purge_noticed
+from memory.store.state import State
+
+
+def live_runbooks(state: State) -> QuerySet[Memory]:
+    runbooks = state.live().filter(workspace=state.workspace, form=Memory.Form.RUNBOOK)
+    return runbooks.select_related("write__source").order_by("text", "pk")
 
 
 def matching_runbooks(snapshot: Snapshot, incident: Case, *, by_meaning: bool = True) -> tuple[Runbook, ...]:

@@ -66,7 +66,9 @@ def is_english(document: Document, vocabulary: Terms) -> bool:
         for word in _tokens(one.words)
         if len(word) > 2 or not word.isascii()
     ]
-    return not words or bool(np.isin(np.unique(words), vocabulary).mean() >= MIN_KNOWN_SHARE)
+    return not words or bool(
+        np.isin(np.unique(words), vocabulary, assume_unique=True).mean() >= MIN_KNOWN_SHARE
+    )
 
 
 def _views(clause: Clause, later: Sequence[Clause], whole: Terms) -> ClauseTerms:
