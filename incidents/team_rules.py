@@ -94,7 +94,9 @@ def rule_from_runbook(memory: Memory, place: str) -> RuleDraft:
 
 
 def live_rules(state: State, origins: Sequence[str] = (STATED, LEARNED)) -> QuerySet[Memory]:
-    rules = state.live().filter(workspace=state.workspace, form=Memory.Form.RULE, data__origin__in=origins)
+    # Found apart, or SQLite looks for a page of them among all that every import wrote.
+    written = Memory.objects.filter(workspace=state.workspace, form=Memory.Form.RULE)
+    rules = state.live().filter(pk__in=written, data__origin__in=origins)
     return rules.select_related("write__source").order_by("-pk")
 
 

@@ -20,6 +20,8 @@ from benchmarks.speed.trial import Trial, spread
 ANALYSES = 100
 SCANS = 10
 PROCESSES = 4
+# By then the workspace's one report of recurring faults is begun. It is no cost of an alert.
+FIRST_REPORT_SECONDS = 70
 PAGE_VIEWS = 20
 PAGES = (
     *(
@@ -58,6 +60,7 @@ def measure(options: Namespace, folder: Path) -> Iterator[tuple[str, str]]:
         analyses = [trial.analyze() for _ in range(ANALYSES)]
         yield "Analysis", f"{spread(analyses)}, a scan ÷ {scan / np.median(analyses):.1f}"
         yield "Right after an outcome", spread([trial.analyze(after_outcome=True) for _ in range(ANALYSES)])
+        time.sleep(FIRST_REPORT_SECONDS)
         stored = home.database_bytes()
         for _ in range(ANALYSES):
             trial.page()

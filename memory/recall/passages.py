@@ -4,7 +4,7 @@ import textwrap
 
 from causalops.engine.values import Case
 
-# The model reads about 128 tokens of a text, and a vector of more says less about any of it.
+# The model was trained on texts of 128 tokens, and a vector of more says less about any of it.
 PASSAGE_CHARACTERS = 600
 MAX_EMBEDDED_CHARACTERS = 2 * PASSAGE_CHARACTERS
 MAX_PASSAGES = 24
