@@ -31,7 +31,8 @@ class Corpus:
 
     @classmethod
     def read(cls, folder: Path) -> "Corpus":
-        alerts = {row["file"]: row["alert_text"] for row in _rows(folder / "labels.jsonl")}
+        # A document that tells of no incident has no alert.
+        alerts = {row["file"]: row.get("alert_text", "") for row in _rows(folder / "labels.jsonl")}
         return cls(
             folder, alerts, {row["later"]: row["earlier"] for row in _rows(folder / "recurrences.jsonl")}
         )
