@@ -94,9 +94,7 @@ def rule_from_runbook(memory: Memory, place: str) -> RuleDraft:
 
 
 def live_rules(state: State, origins: Sequence[str] = (STATED, LEARNED)) -> QuerySet[Memory]:
-    # Found apart, or SQLite looks for a page of them among all that every import wrote.
-    written = Memory.objects.filter(workspace=state.workspace, form=Memory.Form.RULE)
-    rules = state.live().filter(pk__in=written, data__origin__in=origins)
+    rules = state.live_of(Memory.Form.RULE).filter(data__origin__in=origins)
     return rules.select_related("write__source").order_by("-pk")
 
 

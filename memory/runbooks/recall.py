@@ -15,8 +15,7 @@ from memory.store.state import State
 
 
 def live_runbooks(state: State) -> QuerySet[Memory]:
-    runbooks = state.live().filter(workspace=state.workspace, form=Memory.Form.RUNBOOK)
-    return runbooks.select_related("write__source").order_by("text", "pk")
+    return state.live_of(Memory.Form.RUNBOOK).select_related("write__source").order_by("text", "pk")
 
 
 def matching_runbooks(snapshot: Snapshot, incident: Case, *, by_meaning: bool = True) -> tuple[Runbook, ...]:

@@ -32,6 +32,10 @@ class State:
         """A retracted version supersedes nothing, so what it had replaced comes back."""
         return _live(self).all()
 
+    def live_of(self, form: str) -> QuerySet[Memory]:
+        """For a rare form. They are found apart, or SQLite looks for them among all that every import wrote."""
+        return self.live().filter(pk__in=Memory.objects.filter(workspace=self.workspace, form=form))
+
     def latest(self) -> QuerySet[Memory]:
         """The last word on each subject, even where that is a withdrawal."""
         later = self._with_effect.filter(
