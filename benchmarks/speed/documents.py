@@ -31,7 +31,7 @@ def main() -> None:
             # A version may refuse some documents, and then exits with an error.
             lines = home.lines_with_seconds("import", *map(str, documents))
             stored = [seconds for line, seconds in lines if ": 1 new" in line]
-            print(f"{f'{len(stored)} by keyword':<20}{stored[-1]:.1f} s of processor time")
+            _show(f"{len(stored)} by keyword", stored[-1])
         for name, arguments in {
             "import of one": ("import", str(last)),
             "analyze": ("analyze", str(page)),
@@ -74,7 +74,11 @@ def _analysis_seconds(home: Home, documents: list[Path]) -> list[float]:
 def _timed(name: str) -> Iterator[None]:
     before = _processor_seconds_of_children()
     yield
-    print(f"{name:<20}{_processor_seconds_of_children() - before:.1f} s of processor time", flush=True)
+    _show(name, _processor_seconds_of_children() - before)
+
+
+def _show(name: str, seconds: float) -> None:
+    print(f"{name:<20}{seconds:.1f} s of processor time", flush=True)
 
 
 def _processor_seconds_of_children() -> float:
